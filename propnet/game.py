@@ -15,7 +15,7 @@ from propnet.state import State
 
 if TYPE_CHECKING:
     from propnet.batch import Batch
-    from propnet.net.network import Propnet
+    from propnet.net.graph import Propnet
 
 _MOST_PLAYOUTS = 10**12
 _MOST_THREADS = 1024

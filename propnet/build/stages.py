@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from propnet.cpu.playout_programs import PlayoutPrograms
     from propnet.cpu.scalar_net import ScalarNet
     from propnet.cpu.step_programs import StepPrograms
-    from propnet.net.network import Propnet
+    from propnet.net.graph import Propnet
+    from propnet.net.network import Network
 
 Made = dict[str, Any]  # by stage; "source" is there from the start
 
@@ -26,13 +27,20 @@ class Stage:
     cached: bool = True
 
 
-def _graph(made: Made, *, labelled: bool = True) -> "Propnet":
+def _network(made: Made, *, labelled: bool) -> "tuple[Network, tuple[str, ...]]":
     from propnet.gdl.reading import read
     from propnet.ground.grounder import ground
-    from propnet.net.network import build_propnet
+    from propnet.net.network import build_network
 
     sheet, warnings = read(made["source"])
-    graph = build_propnet(ground(sheet, labelled=labelled))
+    return build_network(ground(sheet, labelled=labelled)), warnings
+
+
+def _graph(made: Made) -> "Propnet":
+    from propnet.net.graph import graph_of
+
+    network, warnings = _network(made, labelled=True)
+    graph = graph_of(network)
     graph.graph["warnings"] = warnings
     return graph
 
@@ -40,8 +48,8 @@ def _graph(made: Made, *, labelled: bool = True) -> "Propnet":
 def _rules(made: Made) -> "tuple[Rules, tuple[str, ...]]":
     from propnet.circuit.from_net import rules_of
 
-    graph = _graph(made, labelled=False)
-    return rules_of(graph), graph.graph["warnings"]
+    network, warnings = _network(made, labelled=False)
+    return rules_of(network), warnings
 
 
 def _steps(made: Made) -> "StepPrograms":

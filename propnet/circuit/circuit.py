@@ -33,6 +33,22 @@ class Circuit:
                 counts[literal >> 1] += 1
         return counts
 
+    def levels(self) -> list[list[int]]:
+        """The gates by their depth: each reads only inputs and earlier levels."""
+        depths = [0] * len(self.gates)
+        levels: list[list[int]] = []
+        for node, (_, literals) in enumerate(self.gates):
+            if literals:
+                depth = 0
+                for literal in literals:
+                    if depths[literal >> 1] > depth:
+                        depth = depths[literal >> 1]
+                if depth == len(levels):
+                    levels.append([])
+                levels[depth].append(node)
+                depths[node] = depth + 1
+        return levels
+
     def users_of(self, literals: set[int]) -> set[int]:
         """The `and` nodes that take any of them."""
         is_apart = literals.isdisjoint

@@ -78,14 +78,8 @@ def in_phase(rules: Rules, phase: Phase) -> Rules:
 
 def _levels(circuit: Circuit) -> list[_Level]:
     needed = circuit.cone("legal", "next", "terminal")
-    depth = [0] * len(circuit.gates)
-    for node, (_, literals) in enumerate(circuit.gates):
-        if literals and needed[node]:
-            depth[node] = 1 + max([depth[literal >> 1] for literal in literals])
     levels = []
-    by_depth = sorted((node for node in range(len(depth)) if depth[node]), key=depth.__getitem__)
-    for _, group in itertools.groupby(by_depth, key=depth.__getitem__):
-        nodes = list(group)
+    for nodes in filter(None, ([node for node in level if needed[node]] for level in circuit.levels())):
         inputs = [circuit.gates[node][1] for node in nodes]
         starts = np.cumsum([0, *map(len, inputs[:-1])])
         levels.append(_Level(np.array(nodes), np.array(list(itertools.chain(*inputs))), starts))

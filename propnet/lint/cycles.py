@@ -19,13 +19,13 @@ def may_have_any(sheet: Sheet) -> bool:
 def find(sheet: Sheet) -> Iterator[Finding]:
     """The work of a child process: one finding for each group of relations that has such a cycle."""
     from propnet.ground.grounder import ground
-    from propnet.net.network import build_propnet
+    from propnet.net.network import build_network
 
     source = sheet.source
     rules = [rule for rule in sheet.rules if not any(checks.rule_errors(sheet, rule))]
     while may_have_any(sheet := replace(sheet, rules=tuple(rules))):
         try:
-            build_propnet(ground(sheet))
+            build_network(ground(sheet))
             return
         except SheetError as error:
             finding = of_error(source.name, error, "negation-cycle")

@@ -5,7 +5,7 @@ from typing import BinaryIO
 
 import networkx as nx
 
-from propnet.net.network import Propnet
+from propnet.net.graph import Propnet
 
 _SHAPES = {
     "base": "box",

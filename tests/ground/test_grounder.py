@@ -9,7 +9,7 @@ from propnet.circuit.from_net import rules_of
 from propnet.gdl.reading import read
 from propnet.gdl.source import Source
 from propnet.ground import grounder
-from propnet.net.network import build_propnet
+from propnet.net.network import build_network
 from tests.support.agreement import random_match
 from tests.support.circuits import evaluate
 from tests.support.naive import NaiveGame
@@ -35,7 +35,7 @@ def impatient(monkeypatch):
 
 
 def check_matches(text, matches):
-    names, circuit = vars(rules_of(build_propnet(ground(text)))).values()
+    names, circuit = vars(rules_of(build_network(ground(text)))).values()
     naive, random = NaiveGame(text), Random(1)
     for _ in range(matches):
         for state in random_match(naive, random, depth_limit=8):

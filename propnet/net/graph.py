@@ -1,0 +1,45 @@
+"""The propnet as a networkx graph.
+
+Nodes are numbered in topological order, and every cycle passes from a `transition` to its `base`.
+Each node has a `kind`, and a `sentence` if it stands for one. `base`, `input`, `legal` and `goal` nodes
+have the `term` that they are about, the last three with a `role`. A `base` says whether it is `initial`.
+In a large game it may be `permanent`: it always holds, and the gates take that for granted.
+An `and` with no inputs is true, and an `or` with none is false.
+"""
+
+from typing import Any, TypeAlias
+
+import networkx as nx
+
+from propnet.net.network import Network
+
+Propnet: TypeAlias = "nx.DiGraph[int]"
+
+_RELATIONS = {"base": "true", "input": "does", "transition": "next"}
+
+
+def graph_of(network: Network) -> Propnet:
+    number = {node: place for place, node in enumerate(network.nodes)}
+
+    def attributes(node: int) -> dict[str, Any]:
+        kind = network.nodes[node][0]
+        found: dict[str, Any] = {"kind": kind}
+        if (arguments := network.arguments.get(node)) is not None:
+            name = _RELATIONS.get(kind, kind)
+            found["sentence"] = f"({name} {' '.join(arguments)})" if arguments else name
+            found.update(zip(("term", "role"), reversed(arguments), strict=False))
+        elif node in network.sentences:
+            found["sentence"] = network.sentences[node]
+        if kind == "base":
+            found["initial"] = node in network.initial
+        if node in network.permanent:
+            found["permanent"] = True
+        return found
+
+    graph: Propnet = nx.DiGraph(roles=network.roles)
+    graph.add_nodes_from((place, attributes(node)) for node, place in number.items())
+    graph.add_edges_from(
+        (number[source], number[node]) for node, (_, sources) in network.nodes.items() for source in sources
+    )
+    graph.add_edges_from((number[transition], number[base]) for transition, base in network.latches)
+    return graph
