@@ -128,6 +128,10 @@ class Batch:
         except FaultyStateError as error:
             raise self._fault(error.state) from None
 
+    def trace(self, rows: Words, index: int, *, seed: int, depth_limit: int = 500) -> Words:
+        """The states, first to last, of the game that `playouts(rows, 1, seed=seed)` plays from one row."""
+        return self.engine.trace(Job(np.ascontiguousarray(rows), 1, seed % 2**64, depth_limit), index)
+
     def _fault(self, row: Words) -> RuleError:
         (state,), seen = self.unpack(row[np.newaxis]), self.observe(row)
         try:

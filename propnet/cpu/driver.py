@@ -58,7 +58,8 @@ def play_block(
     """Play `count` games from each of up to 512 states. Return the steps made, and a lane that met a fault.
 
     `tallies` gets, for each state, how often each signal was set and then how many games were cut. `watched`
-    gets the last state of `watched_lane`, as a flag for each varying fluent and then the phase.
+    gets the states of `watched_lane`, each as a flag for each varying fluent and then the phase. Its last
+    row takes all that have no row of their own.
     """
     period, signals = len(sizes), layout.evidence - layout.signals
     # One state's games are a pool that any lane draws from. With more states, each lane has a quota.
@@ -77,7 +78,7 @@ def play_block(
 
     running = unscored = steps = faulty = splat(0)
     wanting = splat(-1) if pooled else _nonzero(start, first_quota, quota_bits)
-    pool, phase = count, 0
+    pool, phase, seen = count, 0, 0
     while not is_raised(stop):
         waiting = wanting & ~running & load(start, first_phase + phase)
         launching = sum_of_words(ones_in_words(waiting))
@@ -110,9 +111,10 @@ def play_block(
         if any_lane(running):
             store(rows, RUNNING, running)
             if watched_lane != NO_LANE and _lane(rows, RUNNING, watched_lane):
-                for fluent in range(len(watched) - 1):
-                    watched[fluent] = _lane(rows, layout.state + fluent, watched_lane)
-                watched[-1] = phase
+                for fluent in range(watched.shape[1] - 1):
+                    watched[seen, fluent] = _lane(rows, layout.state + fluent, watched_lane)
+                watched[seen, -1] = phase
+                seen = min(seen + 1, len(watched) - 1)
             _draw(generator, rows, sizes[phase, 1])
             _run(instructions, bounds, addresses, phase, rows)
             unscored |= running & load(rows, TERMINAL)

@@ -59,6 +59,9 @@ class Engine(Protocol):
 
     def play_out(self, job: Job, threads: int) -> PlayoutSums: ...
 
+    def trace(self, job: Job, index: int) -> Words:
+        """The states, first to last, of the game that `play_out` plays from one state. `count` must be 1."""
+
 
 # Plays one block, given its stream of random numbers and a flag that asks it to stop.
 BlockPlayer = Callable[[Job, int, Words], PlayoutSums]

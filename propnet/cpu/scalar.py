@@ -32,6 +32,19 @@ class ScalarEngine:
     def play_out(self, job: Job, threads: int) -> PlayoutSums:
         return play_in_blocks(self._play, job, threads, self.lanes, self.gates)
 
+    def trace(self, job: Job, index: int) -> Words:
+        # The same game again and again, cut one step later each time.
+        net, state, states = self._net, job.states[index], []
+        copies, seed, stop = self._copies(state), np.uint64(job.seed), np.zeros(1, np.uint64)
+        for depth in range(job.depth_limit + 1):
+            charge, sums = self._charge(), np.zeros(len(net.move_offsets) - 1, np.int64)
+            _, cut, _ = scalar_loops.play(net, charge, copies, state, 1, depth, seed, index, stop, sums)
+            zones = copies[depth % len(copies)]
+            states.append(charge.values[zones[STATE] : zones[DOES]])
+            if not cut:
+                break
+        return np.array(states)
+
     def _charge(self) -> scalar_loops.Charge:
         net = self._net
         return scalar_loops.Charge(net.false_inputs.copy(), net.values.copy(), np.zeros_like(net.values))

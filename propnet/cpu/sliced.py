@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,8 @@ from propnet.cpu.machine_code import LoadedCode
 from propnet.cpu.playout_programs import PlayoutPrograms
 from propnet.cpu.program import LANES
 from propnet.cpu.step_programs import Mapping, StepPrograms
+
+_UNWATCHED = np.zeros((0, 1), np.int64)
 
 
 class SlicedEngine:
@@ -49,9 +52,17 @@ class SlicedEngine:
         return self._advance(np.concatenate((states, does), axis=1))
 
     def play_out(self, job: Job, threads: int) -> PlayoutSums:
-        # A state that play cannot reach may fit no phase.
-        player = self._phased() if NO_PHASE not in self._phased().phases(job.states) else self._general()
+        player = self._player(job)
         return play_in_blocks(player.play, job, threads, LANES, player.gates)
+
+    def trace(self, job: Job, index: int) -> Words:
+        stream, lane = divmod(index, LANES)
+        block = replace(job, states=job.states[index - lane :][:LANES])
+        return self._player(job).watch(block, stream, np.zeros(1, np.uint64), lane, job.depth_limit + 1)
+
+    def _player(self, job: Job) -> "_Player":
+        # A state that play cannot reach may fit no phase.
+        return self._phased() if NO_PHASE not in self._phased().phases(job.states) else self._general()
 
 
 class _Mapper:
@@ -82,11 +93,28 @@ class _Player:
         return phases_of(states, self._playout.constant, self._playout.values)
 
     def play(self, job: Job, stream: int, stop: Words) -> PlayoutSums:
+        sums, faulty_lane = self._run(job, stream, stop, NO_LANE, _UNWATCHED)
+        if faulty_lane != NO_LANE:
+            raise FaultyStateError(self.watch(job, stream, stop, faulty_lane, 1)[0])
+        return sums
+
+    def watch(self, job: Job, stream: int, stop: Words, lane: int, most: int) -> Words:
+        """Play the same games again, and return a lane's first `most - 1` states, and its last."""
+        playout = self._playout
+        fluents = playout.layout.scratch - playout.layout.state
+        watched = np.full((most, fluents + 1), NO_PHASE, np.int64)
+        self._run(job, stream, stop, lane, watched)
+        watched = watched[watched[:, -1] != NO_PHASE]
+        varying = np.array([to_words(np.flatnonzero(flags).tolist(), fluents) for flags in watched[:, :-1]])
+        states: Words = varying & ~playout.constant[watched[:, -1]] | playout.values[watched[:, -1]]
+        return states
+
+    def _run(
+        self, job: Job, stream: int, stop: Words, lane: int, watched: NDArray[np.int64]
+    ) -> tuple[PlayoutSums, int]:
         playout, code = self._playout, self._native()
         tallies = np.zeros((len(job.states), len(playout.points) + 1), np.int64)
-        watched = np.zeros(playout.layout.scratch - playout.layout.state + 1, np.int64)
-        run = functools.partial(
-            play_block,
+        steps, faulty_lane = play_block(
             self._instructions,
             self._bounds,
             code.addresses if code else np.zeros(len(playout.programs), np.uint64),
@@ -103,10 +131,7 @@ class _Player:
             stream,
             stop,
             tallies,
+            lane,
+            watched,
         )
-        steps, faulty_lane = run(NO_LANE, watched)
-        if faulty_lane != NO_LANE:
-            run(faulty_lane, watched)  # the same games again, this time keeping the state
-            phase, varying = watched[-1], to_words(np.flatnonzero(watched[:-1]).tolist(), len(watched) - 1)
-            raise FaultyStateError(varying & ~playout.constant[phase] | playout.values[phase])
-        return PlayoutSums(job.count, tallies[:, :-1] @ playout.points, tallies[:, -1], steps)
+        return PlayoutSums(job.count, tallies[:, :-1] @ playout.points, tallies[:, -1], steps), faulty_lane
