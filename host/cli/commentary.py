@@ -8,8 +8,8 @@ from rich.text import Text
 from host.cli.drawing.analysis import draw_analysis
 from host.cli.drawing.position import PositionArtist
 from host.cli.terminal import plain
+from host.players.seating import seats_of
 from host.search.match import Match, Step
-from host.search.player_spec import PlayerSpec
 from propnet import Game
 
 
@@ -19,8 +19,10 @@ class Commentary:
         self._screen = screen
         self._artist = PositionArtist(game, screen)
 
-    def open(self, specs: Sequence[PlayerSpec]) -> None:
-        seats = ", ".join(f"{role} is {spec}" for role, spec in zip(self._game.roles, specs, strict=True))
+    def open(self, players: Sequence[str | None]) -> None:
+        """None stands for chance."""
+        named = zip(self._game.roles, players, strict=True)
+        seats = ", ".join(f"{role} is {player or 'chance'}" for role, player in named)
         self._say(Text.assemble(plain(self._game.name, "bold"), plain(f": {seats}")))
         self._screen.print(self._artist.draw(self._game.initial_state))
 
@@ -37,8 +39,9 @@ class Commentary:
         if match.goals is None:
             self._say(plain(f"Cut at the depth limit of {len(match.steps):,} steps.", "bold yellow"))
             return
-        goals = dict(zip(self._game.roles, match.goals, strict=True))
-        leaders = [role for role, goal in goals.items() if goal == max(match.goals)]
+        seats = seats_of(self._game) or self._game.roles
+        goals = {role: match.goals[self._game.roles.index(role)] for role in seats}
+        leaders = [role for role, goal in goals.items() if goal == max(goals.values())]
         if len(goals) == 1:
             verdict = "Game over"
         elif len(leaders) == len(goals):

@@ -15,6 +15,8 @@ COMMANDS = (
     "graph",
     "bench",
     "play",
+    "serve",
+    "arena",
     "hdl",
     "sim",
     "boards",

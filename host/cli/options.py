@@ -5,15 +5,19 @@ from __future__ import annotations
 import argparse
 import logging
 import math
+import os
 from collections.abc import Callable
 
 import propnet
 from host.cli import terminal
+from host.ggp.messages import LONGEST_CLOCK
 from propnet.build.budget import MEGABYTES, SECONDS
+
+GAME_HELP = "a name from `propnet games`, or a rule sheet's path"
 
 
 def add_game(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("game", metavar="GAME", help="a name from `propnet games`, or a rule sheet's path")
+    parser.add_argument("game", metavar="GAME", help=GAME_HELP)
 
 
 def add_engine(parser: argparse.ArgumentParser) -> None:
@@ -85,22 +89,37 @@ def seconds(text: str) -> float:
     raise argparse.ArgumentTypeError(f"expected a positive number of seconds, not {text!r}")
 
 
+def clock(text: str) -> float:
+    if seconds(text) > LONGEST_CLOCK:
+        raise argparse.ArgumentTypeError(f"expected at most {LONGEST_CLOCK:,} seconds, not {text!r}")
+    return seconds(text)
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 class _Notes(logging.Handler):
-    """Tells the user when a game is on a slower engine, and when it has moved."""
+    """Tells the user what is logged, such as that a game is on a slower engine."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        terminal.complain("note", record.getMessage())
+        cause = f": {record.exc_info[1]!r:.300}" if record.exc_info else ""
+        terminal.complain("note", record.getMessage() + cause)
 
 
 _NOTES = _Notes()
 
 
-def load_game(
-    name: str, engine: str, budget: argparse.Namespace | None = None, *, warn: bool = True
-) -> propnet.Game:
+def show_notes() -> None:
     log = logging.getLogger("propnet")
     log.addHandler(_NOTES)
     log.setLevel(logging.INFO)
+
+
+def load_game(
+    name: str, engine: str, budget: argparse.Namespace | None = None, *, warn: bool = True
+) -> propnet.Game:
+    show_notes()
     with terminal.progress(f"Loading {name}") as stage:
         game = propnet.load(
             name,

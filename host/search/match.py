@@ -1,10 +1,37 @@
 """One game, played from its start to its end."""
 
+from __future__ import annotations
+
+import contextlib
+import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from host.search.player import Decision, Player
-from propnet import ArgumentError, Game, State
+from propnet import ArgumentError, IllegalMoveError
+
+if TYPE_CHECKING:
+    from propnet import Game, State
+
+
+class Follower(ABC):
+    """A player that is told of a match's course, because it keeps the state somewhere else."""
+
+    @abstractmethod
+    def begin(self, role: str) -> None: ...
+
+    @abstractmethod
+    def choose(self, state: State, role: str) -> Decision: ...
+
+    @abstractmethod
+    def observe(self, moves: Sequence[str], *, last: bool) -> None:
+        """Every role's move. `last` says that they ended the game."""
+
+    @abstractmethod
+    def end(self) -> None:
+        """Called however the match ends, even if `begin` failed."""
 
 
 @dataclass(frozen=True)
@@ -13,6 +40,8 @@ class Step:
     before: State
     decisions: tuple[Decision, ...]
     after: State
+    seconds: tuple[float, ...] = field(default=(), compare=False)
+    """How long each role took to choose."""
 
 
 @dataclass(frozen=True)
@@ -32,17 +61,37 @@ def play_match(
     """Play one match with one player a role. `on_step` sees a step only after every role has chosen."""
     if len(players) != len(game.roles):
         raise ArgumentError(f"expected one player for each of {', '.join(game.roles)}, got {len(players)}")
+    seats = list(zip(players, game.roles, strict=True))
+    followers = [(player, role) for player, role in seats if isinstance(player, Follower)]
     state = game.initial_state
     steps: list[Step] = []
-    while not game.is_terminal(state):
-        if len(steps) >= step_limit:
-            return Match(tuple(steps), None)
-        decisions = tuple(
-            player.choose(state, role) for player, role in zip(players, game.roles, strict=True)
-        )
-        after = game.next_state(state, [decision.move for decision in decisions])
-        steps.append(Step(len(steps) + 1, state, decisions, after))
-        if on_step is not None:
-            on_step(steps[-1])
-        state = after
+    with contextlib.ExitStack() as endings:
+        for follower, role in followers:
+            endings.callback(follower.end)
+            follower.begin(role)
+        while not game.is_terminal(state):
+            if len(steps) >= step_limit:
+                return Match(tuple(steps), None)
+            decisions, seconds = zip(*(_timed(player, state, role) for player, role in seats), strict=True)
+            moves = [decision.move for decision in decisions]
+            after = game.next_state(state, moves)
+            steps.append(Step(len(steps) + 1, state, decisions, after, seconds))
+            for follower, _ in followers:
+                follower.observe(moves, last=game.is_terminal(after))
+            if on_step is not None:
+                on_step(steps[-1])
+            state = after
     return Match(tuple(steps), game.goals(state))
+
+
+def as_decision(answer: object) -> Decision:
+    """A user's `choose` may return the move alone."""
+    decision = Decision(answer) if isinstance(answer, str) else answer
+    if not (isinstance(decision, Decision) and isinstance(decision.move, str)):
+        raise IllegalMoveError(f"choose must return a move's text or a Decision, not {answer!r:.200}")
+    return decision
+
+
+def _timed(player: Player, state: State, role: str) -> tuple[Decision, float]:
+    started = time.perf_counter()
+    return as_decision(player.choose(state, role)), time.perf_counter() - started

@@ -1,12 +1,17 @@
-"""The one way to name a player: `human`, `random`, `mcts`, `mcts:time=0.5,threads=2`."""
+"""The one way to name a player: `human`, `mcts:time=0.5,threads=2`, `http://host:9147`, `module:Class`.
+
+Reading a name imports nothing and contacts nobody.
+"""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
 
+from host.search.kinds import KINDS, Option
 from propnet import ArgumentError
 
 if TYPE_CHECKING:
@@ -15,49 +20,87 @@ if TYPE_CHECKING:
     from host.search.source import PlayoutSource
     from propnet import Game
 
-_DEFAULT_SECONDS = 1.0
-MOST_THREADS = 1024
+GGP_PORT = 9147
+
+_DOTTED = r"[^\W\d]\w*(?:\.[^\W\d]\w*)*"
+_IMPORTABLE = re.compile(f"{_DOTTED}:{_DOTTED}")
 
 
-@dataclass(frozen=True)
-class _Option:
-    convert: Callable[[str], float]
-    below: float
-    expected: str
+def _port(text: str) -> str:
+    if not text or not text.isprintable():
+        raise ValueError(text)
+    return text
 
 
-_OPTIONS: dict[str, dict[str, _Option]] = {
-    "human": {},
-    "random": {},
-    "mcts": {
-        "time": _Option(float, math.inf, "a positive number of seconds"),
-        "playouts": _Option(int, math.inf, "a positive whole number"),
-        "threads": _Option(int, MOST_THREADS + 1, f"a whole number from 1 to {MOST_THREADS}"),
-    },
+def _baud(text: str) -> int:
+    if not 9600 <= int(text) <= 12_000_000:
+        raise ValueError(text)
+    return int(text)
+
+
+_BOARD_OPTIONS = {
+    "port": Option(_port, "a serial port, or `auto`"),
+    "baud": Option(_baud, "a whole number from 9,600 to 12,000,000"),
+}
+# A board takes the place of the threads that play games out.
+_OPTIONS: dict[str, Mapping[str, Option]] = {"human": {}} | {
+    name: {**kind.options, **(_BOARD_OPTIONS if "threads" in kind.options else {})}
+    for name, kind in KINDS.items()
 }
 
 
 @dataclass(frozen=True)
 class PlayerSpec:
     kind: str
-    options: Mapping[str, float]
+    """A built-in player's name, `human`, a URL or `module:Class`."""
+    options: Mapping[str, Any]
 
     @classmethod
     def parse(cls, text: str) -> PlayerSpec:
+        text = text.strip()
         kind, colon, settings = text.partition(":")
+        if settings.startswith("//"):
+            return cls(_url(text), {})
         if kind not in _OPTIONS:
-            raise ArgumentError(f"no player is called {kind!r}; the players are {', '.join(_OPTIONS)}")
-        options: dict[str, float] = {}
+            if _IMPORTABLE.fullmatch(text):
+                return cls(text, {})
+            raise ArgumentError(
+                f"no player is called {kind!r}; the players are {', '.join(_OPTIONS)}, "
+                "http://HOST:PORT for a GGP server, and module:Class for your own"
+            )
+        options: dict[str, Any] = {}
         for setting in settings.split(",") if colon else ():
             name, _, value = (part.strip() for part in setting.partition("="))
             if name in options:
                 raise ArgumentError(f"{kind} is given {name} twice")
             options[name] = _parse_option(kind, name, value)
+        if "baud" in options and "port" not in options:
+            raise ArgumentError(f"{kind} is given a baud, but no port")
         return cls(kind, options)
 
     def __str__(self) -> str:
         settings = ",".join(f"{name}={value}" for name, value in self.options.items())
         return f"{self.kind}:{settings}" if settings else self.kind
+
+    @property
+    def is_remote(self) -> bool:
+        return "://" in self.kind
+
+    @property
+    def is_own(self) -> bool:
+        """Whether it is a user's class."""
+        return self.kind not in _OPTIONS and not self.is_remote
+
+    @property
+    def imports_code(self) -> bool:
+        return self.is_own or "eval" in self.options
+
+    @property
+    def can_use_a_board(self) -> bool:
+        return "port" in _OPTIONS.get(self.kind, ())
+
+    def without_board(self) -> PlayerSpec:
+        return replace(self, options={k: v for k, v in self.options.items() if k not in _BOARD_OPTIONS})
 
     def create(
         self,
@@ -67,42 +110,43 @@ class PlayerSpec:
         dialogue: Dialogue | None = None,
         source: PlayoutSource | None = None,
     ) -> Player:
-        """Build the player. Only `human` needs a `dialogue`. `mcts` uses `source` in place of the CPU."""
-        # Imported here, so that parsing a command line does not load numba.
-        if self.kind == "mcts":
-            return self._create_mcts(game, seed, source)
-        if self.kind == "random":
-            from host.search.random_player import RandomPlayer
+        """Build a player that needs no connection. Only `human` needs a `dialogue`.
 
-            return RandomPlayer(game, seed=seed)
+        A search uses `source` in place of the CPU. `host.players.seating.seated` builds any player.
+        """
+        if self.is_remote or ("port" in self.options and source is None):
+            raise ArgumentError(f"{self} needs a connection; get it from host.players.seating.seated")
+        if self.kind in KINDS:
+            return KINDS[self.kind].create(game, self.without_board().options, seed, source)
+        if self.is_own:
+            from host.search.own_player import create_own
+
+            return create_own(self.kind, game, seed)
         if dialogue is None:
             raise ArgumentError("a human player needs a dialogue")
         from host.search.human_player import HumanPlayer
 
         return HumanPlayer(game, dialogue)
 
-    def _create_mcts(self, game: Game, seed: int | None, source: PlayoutSource | None) -> Player:
-        from host.search.budget import Budget
-        from host.search.cpu_source import CpuSource
-        from host.search.mcts_player import MctsPlayer
 
-        if "playouts" in self.options:
-            budget = Budget(seconds=self.options.get("time"), playouts=int(self.options["playouts"]))
-        else:
-            budget = Budget(seconds=self.options.get("time", _DEFAULT_SECONDS))
-        source = source or CpuSource(game, threads=int(self.options.get("threads", 1)))
-        return MctsPlayer(game, budget, source, seed=seed)
+def _url(text: str) -> str:
+    """One spelling for each server, so that two names for it are seen to be one."""
+    try:
+        url = urlsplit(text)
+        host, port = url.hostname or "", GGP_PORT if url.port is None else url.port
+        is_plain = re.fullmatch(r"[!-~]+", text) and not ("@" in url.netloc or url.query or url.fragment)
+        if url.scheme == "http" and host.encode("idna") and port and is_plain:
+            return f"http://{f'[{host}]' if ':' in host else host}:{port}{url.path.rstrip('/')}"
+    except ValueError:
+        pass
+    raise ArgumentError(f"a remote player is named as http://HOST:PORT, not {text!r}")
 
 
-def _parse_option(kind: str, name: str, text: str) -> float:
+def _parse_option(kind: str, name: str, text: str) -> Any:
     known = _OPTIONS[kind]
     if name not in known:
         raise ArgumentError(f"{kind} has no option {name!r}; it takes {', '.join(known) or 'none'}")
-    option = known[name]
     try:
-        value = option.convert(text)
+        return known[name].parse(text)
     except ValueError:
-        value = math.nan
-    if not 0 < value < option.below:
-        raise ArgumentError(f"{kind}'s {name} must be {option.expected}, not {text!r}")
-    return value
+        raise ArgumentError(f"{kind}'s {name} must be {known[name].expected}, not {text!r}") from None

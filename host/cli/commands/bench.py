@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass
 
 import propnet
 from host.cli import options, terminal
-from host.search.player_spec import MOST_THREADS
+from host.search.kinds import MOST_THREADS
 
 # A round is long enough to hide the cost of a call, and short enough to keep to the time asked for.
 _ROUNDS = 5

@@ -1,36 +1,45 @@
-"""Play one match: against the computer on a terminal, or the computer against itself."""
+"""Play one match, against the computer or between any players, or replay a stored one."""
 
 from __future__ import annotations
 
 import argparse
-import random
+import contextlib
+import errno
+import os
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import propnet
-from host.cli import hardware, options, terminal
+from host.cli import hardware, naming, options, terminal
+from host.players.seating import names_by_role, seated, seats_of
+from host.search.match import Follower, Match, play_match
+from host.search.own_player import describe
 from host.search.player_spec import PlayerSpec
 
 if TYPE_CHECKING:
-    from host.search.match import Match
+    from collections.abc import Sequence
+
     from host.search.player import Decision, Player
-    from host.search.source import PlayoutSource
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    options.add_game(parser)
+    what = parser.add_mutually_exclusive_group(required=True)
+    what.add_argument("game", nargs="?", metavar="GAME", help=options.GAME_HELP)
+    what.add_argument("--replay", type=Path, metavar="FILE", help="show and verify a stored match")
     options.add_build_budget(parser)
     parser.add_argument(
         "-p",
         "--players",
         nargs="+",
-        type=_player_spec,
+        type=naming.player,
         metavar="PLAYER",
         help="one a role, in the sheet's order; the last also takes any roles left over. A player is human, "
-        "random, mcts, or mcts:time=SECONDS,playouts=N,threads=N with any of those settings "
-        "(default: `human mcts` on a terminal, otherwise `mcts`)",
+        f"{naming.ANY_PROGRAM} (default: `human mcts` on a terminal, otherwise `mcts`)",
     )
+    parser.add_argument("--record", type=Path, metavar="FILE", help="store the match, for --replay")
+    naming.add_clocks(parser, "a remote player's")
     hardware.add_port(parser, "play the searches' playouts on the board there")
     hardware.add_baud(parser)
     options.add_depth_limit(parser)
@@ -40,83 +49,170 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.replay:
+        return _replay(arguments)
+    if arguments.record:
+        _check_writable(arguments.record)
     game = options.load_game(arguments.game, arguments.engine, arguments)
-    specs = _seat(game, arguments.players)
-    if not arguments.port:
-        return _play(game, specs, None, arguments)
-    from host.board.source import BoardSource
-    from host.search.cpu_source import CpuSource
-
-    with hardware.connected(game, arguments) as board:
-        spare = CpuSource(game, threads=max(int(spec.options.get("threads", 1)) for spec in specs))
-        source = BoardSource(board, spare, lambda message: terminal.complain("warning", message))
-        return _play(game, specs, source, arguments)
-
-
-def _play(
-    game: propnet.Game, specs: list[PlayerSpec], source: PlayoutSource | None, arguments: argparse.Namespace
-) -> int:
-    from host.cli.commentary import Commentary
-    from host.cli.keyboard import Keyboard
-    from host.search.match import play_match
-
-    # With --json, a person still needs to see the board.
-    screen = terminal.console(stderr=arguments.json)
-    screen.quiet = arguments.json and all(spec.kind != "human" for spec in specs)
-    seeds, keyboard = random.Random(arguments.seed), Keyboard(screen)
-    with terminal.progress("Preparing the players (the first run compiles the search)"):
-        players = [
-            spec.create(game, seed=seeds.getrandbits(63), dialogue=keyboard, source=source) for spec in specs
-        ]
-    players = [
-        _Thinking(player) if spec.kind == "mcts" else player
-        for player, spec in zip(players, specs, strict=True)
-    ]
-    commentary = Commentary(game, screen)
-    commentary.open(specs)
+    specs = arguments.players or _usual_players(game)
+    names = names_by_role(game, specs)
     try:
-        match = play_match(game, players, step_limit=arguments.depth_limit, on_step=commentary.step)
+        match = _play(game, specs, names, arguments)
     except EOFError:
         terminal.complain("error", "the input ended before the match did")
         return 1
-    commentary.close(match)
     if arguments.json:
-        terminal.print_json(_record(game, specs, match))
+        terminal.print_json(_report(game, names, match))
+    if arguments.record:
+        _store(game, names, match, arguments)
     return 0
 
 
-class _Thinking:
-    """Shows a spinner while a player chooses."""
+def _usual_players(game: propnet.Game) -> list[PlayerSpec]:
+    at_keyboard = sys.stdin is not None and sys.stdin.isatty()
+    kinds = ["human", "mcts"] if at_keyboard else ["mcts"]
+    return [PlayerSpec.parse(kind) for kind in kinds[: len(seats_of(game)) or 1]]
 
-    def __init__(self, player: Player) -> None:
-        self._player = player
+
+def _play(
+    game: propnet.Game, specs: list[PlayerSpec], names: Sequence[str | None], arguments: argparse.Namespace
+) -> Match:
+    from host.cli.commentary import Commentary
+    from host.cli.keyboard import Keyboard
+
+    # With --json, a person still needs to see the board.
+    screen = terminal.console(stderr=arguments.json)
+    screen.quiet = arguments.json and "human" not in names
+    naming.find_code_here(specs)
+    with contextlib.ExitStack() as stack:
+        with terminal.progress("Preparing the players (the first run compiles the search)"):
+            seating = seated(
+                game,
+                [_on_the_board(spec, arguments) for spec in specs],
+                seed=arguments.seed,
+                clocks=naming.clocks(arguments, specs),
+                dialogue=Keyboard(screen),
+                warn=lambda message: terminal.complain("warning", message),
+            )
+            players = stack.enter_context(seating)
+        shown = [
+            player if name in (None, "human", "random") else _Shown(player, str(name))
+            for player, name in zip(players, names, strict=True)
+        ]
+        commentary = Commentary(game, screen)
+        commentary.open(names)
+        match = play_match(game, shown, step_limit=arguments.depth_limit, on_step=commentary.step)
+    commentary.close(match)
+    return match
+
+
+def _on_the_board(spec: PlayerSpec, arguments: argparse.Namespace) -> PlayerSpec:
+    """--port and --baud are for each player that can use a board, and names none itself."""
+    if not (arguments.port and spec.can_use_a_board):
+        return spec
+    return replace(spec, options={"port": arguments.port, "baud": arguments.baud, **spec.options})
+
+
+class _Shown(Follower):
+    """Shows a spinner while a player works, and makes a message of a failure in a user's code."""
+
+    def __init__(self, player: Player, name: str) -> None:
+        self._player, self._name = player, name
+
+    def begin(self, role: str) -> None:
+        if isinstance(self._player, Follower):
+            with terminal.progress(f"{role} is getting ready"):
+                self._player.begin(role)
 
     def choose(self, state: propnet.State, role: str) -> Decision:
-        with terminal.progress(f"{role} is thinking"):
-            return self._player.choose(state, role)
+        try:
+            with terminal.progress(f"{role} is thinking"):
+                return self._player.choose(state, role)
+        except (propnet.Error, BrokenPipeError):
+            raise
+        except Exception as error:
+            raise propnet.Error(f"{self._name} failed as {role}: {describe(error)}") from error
+
+    def observe(self, moves: Sequence[str], *, last: bool) -> None:
+        if isinstance(self._player, Follower):
+            self._player.observe(moves, last=last)
+
+    def end(self) -> None:
+        if isinstance(self._player, Follower):
+            self._player.end()
 
 
-def _player_spec(text: str) -> PlayerSpec:
+def _check_writable(path: Path) -> None:
+    """Before the match, which would otherwise be lost."""
+    import tempfile
+
     try:
-        return PlayerSpec.parse(text)
-    except propnet.ArgumentError as error:
-        raise argparse.ArgumentTypeError(str(error)) from None
+        if path.is_dir():
+            raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR))
+        tempfile.TemporaryFile(dir=path.parent).close()
+    except OSError as error:
+        raise propnet.ArgumentError(f"{path}: cannot store the match: {error.strerror}") from None
+    if path.exists() and not path.is_file():
+        raise propnet.ArgumentError(f"{path}: cannot store the match: this is not a plain file")
 
 
-def _seat(game: propnet.Game, specs: list[PlayerSpec] | None) -> list[PlayerSpec]:
-    """Return one player for each role."""
-    if specs is None:
-        at_keyboard = sys.stdin is not None and sys.stdin.isatty()
-        kinds = ["human", "mcts"] if at_keyboard else ["mcts"]
-        specs = [PlayerSpec.parse(kind) for kind in kinds[: len(game.roles)]]
-    if len(specs) > len(game.roles):
+def _store(
+    game: propnet.Game, names: tuple[str | None, ...], match: Match, arguments: argparse.Namespace
+) -> None:
+    from host.players import documents
+    from host.players.record import Record, turns
+    from host.players.sheet import text_of
+
+    record = Record(
+        game=documents.as_text(game.name),
+        roles=game.roles,
+        players=names,
+        goals=match.goals,
+        seed=arguments.seed,
+        steps=turns(match.steps),
+        rules=text_of(game),
+    )
+    documents.write(arguments.record, record)
+
+
+def _replay(arguments: argparse.Namespace) -> int:
+    from host.cli.commentary import Commentary
+    from host.players.record import read_record, replay
+    from host.players.sheet import Sheet
+
+    if arguments.players or arguments.record or arguments.port:
         raise propnet.ArgumentError(
-            f"{len(specs)} players are too many: the roles of {game.name} are {', '.join(game.roles)}"
+            "--replay shows stored moves, so it takes no --players, --record or --port"
         )
-    return specs + specs[-1:] * (len(game.roles) - len(specs))
+    record = read_record(arguments.replay)
+    # A few steps are not worth a build.
+    engine = "logic" if arguments.engine == "auto" else arguments.engine
+    sheet = Sheet(record.game, record.rules, engine, arguments.build_seconds, arguments.build_megabytes)
+    try:
+        with terminal.progress(f"Loading {record.game}"):
+            game = sheet.load()
+        match = replay(record, game)
+    except propnet.Error as error:
+        raise propnet.Error(f"{arguments.replay}: {error}") from None
+    if arguments.json:
+        terminal.print_json(_report(game, record.players, match))
+    else:
+        commentary = Commentary(game, terminal.console())
+        commentary.open(record.players)
+        for step in match.steps:
+            commentary.step(step)
+        if record.error is None:
+            commentary.close(match)
+    for fault in record.faults:
+        terminal.complain(
+            "note", f"{fault.role} forfeited at step {fault.step} ({fault.kind}): {fault.detail}"
+        )
+    if record.error is not None:
+        terminal.complain("note", f"a fault in the rules ended the match: {record.error}")
+    return 0
 
 
-def _record(game: propnet.Game, specs: list[PlayerSpec], match: Match) -> dict[str, object]:
+def _report(game: propnet.Game, names: Sequence[str | None], match: Match) -> dict[str, object]:
     steps = [
         {
             "moves": [decision.move for decision in step.decisions],
@@ -124,10 +220,4 @@ def _record(game: propnet.Game, specs: list[PlayerSpec], match: Match) -> dict[s
         }
         for step in match.steps
     ]
-    return {
-        "game": game.name,
-        "roles": game.roles,
-        "players": [str(spec) for spec in specs],
-        "steps": steps,
-        "goals": match.goals,
-    }
+    return {"game": game.name, "roles": game.roles, "players": names, "steps": steps, "goals": match.goals}

@@ -1,0 +1,108 @@
+"""A player of this machine, held to the clocks from outside its process."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from host.players.clocks import GRACE_SECONDS, Clocks
+from host.players.faults import PlayerError, legal_move
+from host.players.orders import Begin, Choose, Done, End, Load, Order, Prepare
+from host.players.process import PlayerProcess
+from host.players.sheet import Sheet
+from host.search.match import Follower
+from host.search.player import Decision
+
+if TYPE_CHECKING:
+    from propnet import Game, State
+
+_SECONDS_TO_PREPARE = 600.0  # the first run on a machine compiles the search
+_SECONDS_TO_END = 5.0
+_SECONDS_KEPT_IDLE = 30.0
+
+
+class _Spares:
+    """Processes between matches. Starting one takes seconds, which many a match does not."""
+
+    def __init__(self) -> None:
+        self._idle: dict[PlayerProcess, tuple[str, Prepare, threading.Timer]] = {}
+        self._lock = threading.Lock()
+
+    def take(self, run: str, prepare: Prepare) -> PlayerProcess:
+        """A later `run` gets a new process, since a user's code may have changed."""
+        with self._lock:
+            for process, (its_run, its_prepare, expiry) in self._idle.items():
+                if (its_run, its_prepare) == (run, prepare) and process.is_alive:
+                    del self._idle[process]
+                    expiry.cancel()
+                    return process
+        process = PlayerProcess()
+        _ask(process, prepare, _SECONDS_TO_PREPARE, "load")
+        return process
+
+    def keep(self, run: str, prepare: Prepare, process: PlayerProcess) -> None:
+        expiry = threading.Timer(_SECONDS_KEPT_IDLE, self._expire, [process])
+        expiry.daemon = True
+        with self._lock:
+            self._idle[process] = run, prepare, expiry
+        expiry.start()
+
+    def _expire(self, process: PlayerProcess) -> None:
+        with self._lock:
+            if self._idle.pop(process, None):
+                process.close()
+
+
+_SPARES = _Spares()
+
+
+def check_loads(run: str, prepare: Prepare) -> None:
+    _SPARES.keep(run, prepare, _SPARES.take(run, prepare))
+
+
+class IsolatedPlayer(Follower):
+    """Raises `PlayerError` when the player fails. Only making it and its moves are on its clocks."""
+
+    def __init__(
+        self, game: Game, sheet: Sheet, prepare: Prepare, clocks: Clocks, seed: int, run: str
+    ) -> None:
+        self._game, self._sheet, self._prepare = game, sheet, prepare
+        self._clocks, self._seed, self._run = clocks, seed, run
+        self._process: PlayerProcess | None = None
+
+    def begin(self, role: str) -> None:
+        self._process = _SPARES.take(self._run, self._prepare)
+        _ask(self._process, Load(self._sheet), _SECONDS_TO_PREPARE, "load the game")
+        _ask(self._process, Begin(self._seed), self._clocks.start + GRACE_SECONDS, "get ready")
+
+    def choose(self, state: State, role: str) -> Decision:
+        assert self._process
+        order = Choose(state, role, time.monotonic() + self._clocks.play)
+        answer = _ask(self._process, order, self._clocks.play + GRACE_SECONDS, "move").move
+        return Decision(legal_move(self._game.legal_moves(state, role), role, answer))
+
+    def observe(self, moves: Sequence[str], *, last: bool) -> None:
+        """Each order to choose carries the whole state."""
+
+    def end(self) -> None:
+        process, self._process = self._process, None
+        if process:
+            try:
+                _ask(process, End(), _SECONDS_TO_END, "end")
+            except PlayerError:
+                return  # the next match gets a new process
+            _SPARES.keep(self._run, self._prepare, process)
+
+
+def _ask(process: PlayerProcess, order: Order, seconds: float, task: str) -> Done:
+    """A process that fails is not used again."""
+    try:
+        return process.ask(order).result(seconds)
+    except TimeoutError:
+        process.close()
+        raise PlayerError("timeout", f"it did not {task} within {seconds:g} s") from None
+    except BaseException:
+        process.close()
+        raise

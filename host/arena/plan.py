@@ -1,0 +1,120 @@
+"""What a run plays, and under which conditions."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import msgspec
+
+from host.players import documents
+from host.players.clocks import Clocks
+from host.search.player_spec import PlayerSpec
+from propnet import ArgumentError
+
+MOST_PLAYERS = 64
+
+
+class PlannedGame(msgspec.Struct, frozen=True):
+    name: str
+    sha256: str
+    seats: int
+
+    @classmethod
+    def of(cls, name: str, rules: str, seats: int) -> PlannedGame:
+        return cls(name, hashlib.sha256(rules.encode()).hexdigest(), seats)
+
+    @property
+    def slug(self) -> str:
+        """The name as any file system takes it."""
+        return re.sub(r"[^\w-]", "_", self.name)[:40]
+
+
+class Plan(documents.Document, frozen=True, kw_only=True):
+    """All that must stay the same when a run resumes. Its number of rounds need not."""
+
+    format: str = "propnet arena"
+    version: int = 1
+    games: tuple[PlannedGame, ...]
+    players: tuple[str, ...]
+    pairing: Literal["round-robin", "informative"]
+    clocks: Clocks
+    seed: int
+    depth_limit: int
+    engine: str
+
+    def differences(self, other: Plan) -> list[str]:
+        """How `other` departs from this plan."""
+        found = []
+        for field in self.__struct_fields__:
+            was, now = getattr(self, field), getattr(other, field)
+            if _shown(was) != _shown(now):
+                found.append(f"{field.replace('_', ' ')}: {_shown(was)}, not {_shown(now)}")
+            elif field == "games":
+                changed = (a.name for a, b in zip(was, now, strict=True) if a != b)
+                found += [f"other rules for {name}" for name in changed]
+        return found
+
+
+@dataclass(frozen=True, order=True)
+class Fixture:
+    """One match of a plan. `game` and the `lineup`, which has a player for each seat, are indexes into it."""
+
+    round: int
+    game: int
+    lineup: tuple[int, ...]
+
+    def seed(self, plan: Plan) -> int:
+        digest = hashlib.sha256(repr((plan.seed, self.round, self.game, self.lineup)).encode()).digest()
+        return int.from_bytes(digest[:6], "big")  # small enough for any reader of JSON
+
+
+def labels(specs: Sequence[PlayerSpec]) -> tuple[str, ...]:
+    """The players' names. One that is entered again gets a number."""
+    seen: Counter[str] = Counter()
+    names = []
+    for name in map(str, specs):
+        seen[name] += 1
+        names.append(name if seen[name] == 1 else f"{name} #{seen[name]}")
+    return tuple(names)
+
+
+def resource(spec: PlayerSpec) -> str | None:
+    """The server or the board that a player needs to itself, if any."""
+    return spec.kind if spec.is_remote else spec.options.get("port")
+
+
+def check(plan: Plan, specs: Sequence[PlayerSpec]) -> None:
+    if len(specs) > MOST_PLAYERS:
+        raise ArgumentError(f"{len(specs)} players are over the limit of {MOST_PLAYERS}")
+    if any(spec.kind == "human" for spec in specs):
+        raise ArgumentError("an arena has no keyboard; a person plays with `propnet play`")
+    for name, count in Counter(game.slug.casefold() for game in plan.games).items():
+        if count > 1:
+            raise ArgumentError(f"{count} games are called {name}; give each its own name")
+    needed = Counter(filter(None, map(resource, specs)))
+    for name, count in needed.items():
+        if count > 1:
+            raise ArgumentError(f"{name} serves one player at a time, but {count} players name it")
+    for game in plan.games:
+        if not game.seats:
+            raise ArgumentError(f"{game.name} has no role for a player: chance plays its only one")
+        if game.seats > 1 and len(specs) == 1:
+            raise ArgumentError(f"{game.name} has {game.seats} seats, so name at least two players")
+        if game.seats > len(specs) and needed:
+            raise ArgumentError(
+                f"{game.name} has {game.seats} seats, and {next(iter(needed))} cannot take two at once; "
+                f"name {game.seats} players"
+            )
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, Clocks):
+        return f"{value.start} s and {value.play} s"
+    if isinstance(value, tuple):
+        return " ".join(each.name if isinstance(each, PlannedGame) else each for each in value)
+    return str(value)

@@ -1,0 +1,103 @@
+"""Be a player for a General Game Playing manager, until Ctrl-C."""
+
+from __future__ import annotations
+
+import argparse
+import re
+import socket
+
+import propnet
+from host.cli import naming, options, terminal
+from host.search.player_spec import GGP_PORT, PlayerSpec
+from host.server.settings import Settings
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-p",
+        "--player",
+        type=naming.player,
+        metavar="PLAYER",
+        help=f"{naming.BUILT_IN}; or module:Class (default: mcts, on every core)",
+    )
+    parser.add_argument(
+        "--host",
+        type=_word,
+        default="127.0.0.1",
+        help="the address to listen on; 0.0.0.0 lets other machines in (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--port",
+        type=options.whole_number(0, 65535),
+        default=GGP_PORT,
+        help="the TCP port; 0 takes any that is free (default: %(default)s)",
+    )
+    parser.add_argument("--name", type=_word, default=Settings.name, help="(default: %(default)s)")
+    parser.add_argument(
+        "--margin",
+        type=options.clock,
+        default=Settings.margin,
+        metavar="SECONDS",
+        help="stop searching this long before the play clock ends (default: %(default)g)",
+    )
+    parser.add_argument(
+        "--patience",
+        type=options.clock,
+        default=Settings.patience,
+        metavar="SECONDS",
+        help="be free again when the manager is silent for both clocks and this long (default: %(default)g)",
+    )
+    parser.add_argument(
+        "--no-ponder", action="store_true", help="think only when asked for a move, and be ready at once"
+    )
+    options.add_seed(parser, default=None)
+    options.add_engine(parser)
+    options.add_build_budget(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    import asyncio
+
+    player = arguments.player or PlayerSpec.parse(f"mcts:threads={options.usable_cores()}")
+    if player.is_remote:
+        raise propnet.ArgumentError(f"{player} is a server already; give that address to the manager")
+    if player.kind == "human":
+        raise propnet.ArgumentError("a server has no keyboard; play against one with `propnet play`")
+    naming.find_code_here([player])
+    options.show_notes()
+    settings = Settings(
+        player,
+        name=arguments.name,
+        margin=arguments.margin,
+        patience=arguments.patience,
+        ponder=not arguments.no_ponder,
+        seed=arguments.seed,
+        engine=arguments.engine,
+        build_seconds=arguments.build_seconds,
+        build_megabytes=arguments.build_megabytes,
+    )
+    asyncio.run(_serve(settings, arguments.host, arguments.port))
+    return 0
+
+
+async def _serve(settings: Settings, host: str, port: int) -> None:
+    import asyncio
+    import contextlib
+
+    from host.server.http import serving
+
+    async with contextlib.AsyncExitStack() as stack:
+        try:
+            with terminal.progress("Preparing the player (the first run compiles the search)"):
+                host, port = await stack.enter_async_context(serving(settings, host, port))
+        except (socket.gaierror, UnicodeError) as error:
+            raise propnet.ArgumentError(f"cannot listen on {host}: {error}") from None
+        url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+        terminal.console().print(terminal.plain(f"{settings.player} is listening on {url}"), soft_wrap=True)
+        await asyncio.Event().wait()
+
+
+def _word(text: str) -> str:
+    if not re.fullmatch(r"[^\s();]{1,255}", text) or not text.isprintable():
+        raise argparse.ArgumentTypeError(f"expected one word, with no parenthesis or semicolon, not {text!r}")
+    return text

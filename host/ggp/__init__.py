@@ -1,0 +1,1 @@
+"""The General Game Playing match protocol: its messages, and sending them."""

@@ -1,0 +1,76 @@
+"""What a player's process is told, and what it answers. Each order gets one reply, in turn.
+
+Orders are pickled. Replies are lines of JSON, since a player's code is not trusted to send a pickle.
+Times are on `time.monotonic`, which all processes of a machine share.
+"""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import msgspec
+
+from host.players.faults import FaultKind
+from host.players.sheet import Sheet
+from host.search.player_spec import PlayerSpec
+from propnet.state import State
+
+MOST_REPLY_BYTES = 2**20
+
+
+@dataclass(frozen=True)
+class Prepare:
+    """Import and compile whatever the player needs for any game."""
+
+    spec: PlayerSpec
+    engine: str
+
+
+@dataclass(frozen=True)
+class Load:
+    sheet: Sheet
+    make_do_at: float | None = None
+    """If given, play goes on without what is missing: on `logic` from then, and on the CPU for a board."""
+
+
+@dataclass(frozen=True)
+class Begin:
+    seed: int | None
+
+
+@dataclass(frozen=True)
+class Choose:
+    state: State
+    role: str
+    deadline: float
+
+
+@dataclass(frozen=True)
+class Ponder:
+    """Think until the next order."""
+
+    state: State
+    role: str
+
+
+@dataclass(frozen=True)
+class End:
+    """Let go of the game and the player."""
+
+
+Order: TypeAlias = Prepare | Load | Begin | Choose | Ponder | End
+
+
+class Done(msgspec.Struct, tag=True):
+    move: str = ""
+    can_ponder: bool = False
+
+
+class Failed(msgspec.Struct, tag=True):
+    kind: FaultKind
+    detail: str
+
+
+class Note(msgspec.Struct, tag=True):
+    """Something for the log, which answers no order."""
+
+    text: str

@@ -1,0 +1,74 @@
+"""A player on a GGP server, to which we are the manager."""
+
+import contextlib
+from collections.abc import Sequence
+
+from host.ggp.client import send
+from host.ggp.messages import LONGEST_CLOCK, Abort, Info, Message, Play, Start, Stop, new_match_id
+from host.ggp.rules import as_kif
+from host.players.clocks import GRACE_SECONDS, Clocks
+from host.players.faults import PlayerError, legal_move
+from host.players.sheet import text_of
+from host.search.match import Follower
+from host.search.player import Decision
+from propnet import ArgumentError, Game, State
+
+_UNCLOCKED_SECONDS = 5.0  # for the messages that the protocol gives no clock
+
+
+def check_clocks(clocks: Clocks) -> None:
+    if any(clock % 1 or not 1 <= clock <= LONGEST_CLOCK for clock in (clocks.start, clocks.play)):
+        raise ArgumentError(
+            f"a remote player needs clocks of whole seconds, from 1 to {LONGEST_CLOCK:,}, "
+            f"not {clocks.start:g} and {clocks.play:g}"
+        )
+
+
+def check_available(url: str, left_in: str | None = None) -> None:
+    """Raise unless the server can take a match. `left_in` is one that an interrupted run never ended."""
+    if left_in:
+        _ask(url, Abort(left_in), _UNCLOCKED_SECONDS)
+    status = _ask(url, Info(), _UNCLOCKED_SECONDS).lower()
+    if status == "busy" or "status busy" in " ".join(status.split()):
+        raise PlayerError("refusal", f"{url} is busy with another match")
+
+
+class RemotePlayer(Follower):
+    """Raises `PlayerError` when the server is late, busy, out of reach, or answers with an illegal move."""
+
+    def __init__(self, game: Game, url: str, clocks: Clocks, match: str | None = None) -> None:
+        check_clocks(clocks)
+        self._game, self._url, self._clocks = game, url, clocks
+        self._match = match or new_match_id()
+        self._moves: tuple[str, ...] = ()
+        self._finished = False
+
+    def begin(self, role: str) -> None:
+        self._moves, self._finished = (), False
+        rules, clocks = as_kif(text_of(self._game)), self._clocks
+        start = Start(self._match, role, rules, clocks.start, clocks.play)
+        reply = _ask(self._url, start, clocks.start + GRACE_SECONDS)
+        if reply.lower() != "ready":
+            raise PlayerError("refusal", f"{self._url} answered START with {reply[:200]!r}")
+
+    def choose(self, state: State, role: str) -> Decision:
+        reply = _ask(self._url, Play(self._match, self._moves), self._clocks.play + GRACE_SECONDS)
+        return Decision(legal_move(self._game.legal_moves(state, role), role, reply))
+
+    def observe(self, moves: Sequence[str], *, last: bool) -> None:
+        self._moves, self._finished = tuple(moves), last
+
+    def end(self) -> None:
+        with contextlib.suppress(PlayerError):  # the result no longer depends on the player
+            farewell = Stop(self._match, self._moves) if self._finished else Abort(self._match)
+            _ask(self._url, farewell, _UNCLOCKED_SECONDS)
+
+
+def _ask(url: str, message: Message, seconds: float) -> str:
+    keyword = type(message).__name__.upper()
+    try:
+        return send(url, message, seconds)
+    except TimeoutError:
+        raise PlayerError("timeout", f"{url} did not answer {keyword} within {seconds:g} s") from None
+    except ConnectionError as error:
+        raise PlayerError("connection", f"{url} did not answer {keyword}: {error}") from None

@@ -1,0 +1,98 @@
+"""From players' names to the players of one match."""
+
+from __future__ import annotations
+
+import contextlib
+import logging
+import random
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from host.players.clocks import Clocks
+from host.search.chance import chance_role
+from host.search.player_spec import PlayerSpec
+from propnet import ArgumentError
+
+if TYPE_CHECKING:
+    from host.board.connection import Connection
+    from host.search.human_player import Dialogue
+    from host.search.player import Player
+    from host.search.source import PlayoutSource
+    from propnet import Game
+
+CHANCE = PlayerSpec.parse("random")
+
+_USUAL_CLOCKS = Clocks()
+_log = logging.getLogger("propnet")
+
+
+def seats_of(game: Game) -> tuple[str, ...]:
+    """The roles that players take: all but the one that chance plays."""
+    return tuple(role for role in game.roles if role != chance_role(game))
+
+
+def by_role(game: Game, specs: Sequence[PlayerSpec]) -> list[PlayerSpec]:
+    """One player for each role. The last of `specs` also takes any seats left over."""
+    seats = seats_of(game)
+    if not specs or len(specs) > max(len(seats), 1):
+        problem = f"{len(specs)} players are too many" if specs else "name a player"
+        raise ArgumentError(f"{problem}: the roles to fill in {game.name} are {', '.join(seats) or 'none'}")
+    taken = [specs[min(seat, len(specs) - 1)] for seat in range(len(seats))]
+    for spec in taken:
+        if spec.is_remote and taken.count(spec) > 1:
+            raise ArgumentError(f"{spec} can take only one of {', '.join(seats)}; name a player for each")
+    return [taken[seats.index(role)] if role in seats else CHANCE for role in game.roles]
+
+
+def names_by_role(game: Game, specs: Sequence[PlayerSpec]) -> tuple[str | None, ...]:
+    """As a record has them, with None for chance."""
+    named = zip(game.roles, by_role(game, specs), strict=True)
+    return tuple(None if role == chance_role(game) else str(spec) for role, spec in named)
+
+
+class Boards(contextlib.ExitStack):
+    """Opens each port once, however many players name it, and closes them all on leaving."""
+
+    def __init__(self, game: Game, warn: Callable[[str], None] = _log.warning) -> None:
+        super().__init__()
+        self._game, self._warn = game, warn
+        self._open: dict[str, Connection] = {}
+
+    def source_for(self, spec: PlayerSpec) -> PlayoutSource | None:
+        if not (port := spec.options.get("port")):
+            return None
+        from host.board.connection import connect
+        from host.board.source import BoardSource
+        from host.search.cpu_source import CpuSource
+
+        if port not in self._open:
+            self._open[port] = self.enter_context(connect(self._game, port, spec.options.get("baud")))
+        spare = CpuSource(self._game, threads=spec.options.get("threads", 1))
+        return BoardSource(self._open[port], spare, self._warn)
+
+
+@contextlib.contextmanager
+def seated(
+    game: Game,
+    names: Sequence[str | PlayerSpec],
+    *,
+    seed: int | None = None,
+    clocks: Clocks = _USUAL_CLOCKS,
+    dialogue: Dialogue | None = None,
+    warn: Callable[[str], None] = _log.warning,
+) -> Iterator[list[Player]]:
+    """The players for `play_match`, one a role. `clocks` are for remote players, `dialogue` for people."""
+    if isinstance(names, str):
+        raise ArgumentError(f"give the players as a list, as in [{names!r}]")
+    specs = by_role(game, [PlayerSpec.parse(name) if isinstance(name, str) else name for name in names])
+    seeds = random.Random(seed)
+    with Boards(game, warn) as boards:
+
+        def create(spec: PlayerSpec, seed: int) -> Player:
+            if not spec.is_remote:
+                return spec.create(game, seed=seed, dialogue=dialogue, source=boards.source_for(spec))
+            from host.players.remote import RemotePlayer
+
+            return RemotePlayer(game, spec.kind, clocks)
+
+        yield [create(spec, seeds.getrandbits(63)) for spec in specs]

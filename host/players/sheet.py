@@ -1,0 +1,31 @@
+"""A game in the form that can be stored, or sent to another process."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import propnet
+from propnet.build.budget import MEGABYTES, SECONDS
+
+
+def text_of(game: propnet.Game) -> str:
+    return game._engines.build.source.text
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    text: str
+    engine: str = "auto"
+    build_seconds: float = SECONDS
+    build_megabytes: float = MEGABYTES
+
+    def load(self) -> propnet.Game:
+        game = propnet.loads(
+            self.text,
+            engine=self.engine,
+            build_seconds=self.build_seconds,
+            build_megabytes=self.build_megabytes,
+        )
+        game.name = self.name
+        return game

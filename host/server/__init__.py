@@ -1,0 +1,1 @@
+"""`propnet serve`: a player that answers a General Game Playing manager."""

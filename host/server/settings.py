@@ -1,0 +1,21 @@
+"""How the server plays."""
+
+from dataclasses import dataclass
+
+from host.search.player_spec import PlayerSpec
+from propnet.build.budget import MEGABYTES, SECONDS
+
+
+@dataclass(frozen=True)
+class Settings:
+    player: PlayerSpec
+    name: str = "propnet"
+    margin: float = 0.5
+    """Seconds of each play clock that the search leaves for the reply's way back."""
+    patience: float = 30.0
+    """Seconds, beyond both clocks, after which a silent manager is taken to have gone."""
+    ponder: bool = True
+    seed: int | None = None
+    engine: str = "auto"
+    build_seconds: float = SECONDS
+    build_megabytes: float = MEGABYTES
