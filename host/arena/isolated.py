@@ -5,15 +5,17 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from host.players.clocks import GRACE_SECONDS, Clocks
 from host.players.faults import PlayerError, legal_move
-from host.players.orders import Begin, Choose, Done, End, Load, Order, Prepare
+from host.players.orders import Begin, Choose, End, Load, Order, Prepare, WarmUp
 from host.players.process import PlayerProcess
 from host.players.sheet import Sheet
 from host.search.match import Follower
 from host.search.player import Decision
+from host.search.player_spec import PlayerSpec
 
 if TYPE_CHECKING:
     from propnet import Game, State
@@ -21,32 +23,44 @@ if TYPE_CHECKING:
 _SECONDS_TO_PREPARE = 600.0  # the first run on a machine compiles the search
 _SECONDS_TO_END = 5.0
 _SECONDS_KEPT_IDLE = 30.0
+_MOST_KEPT_IDLE = 8
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What a process is made for. A later `run` gets a new one, since a user's code may have changed."""
+
+    run: str
+    spec: PlayerSpec
+    engine: str
 
 
 class _Spares:
     """Processes between matches. Starting one takes seconds, which many a match does not."""
 
     def __init__(self) -> None:
-        self._idle: dict[PlayerProcess, tuple[str, Prepare, threading.Timer]] = {}
-        self._lock = threading.Lock()
+        self._idle: dict[PlayerProcess, tuple[Entry, threading.Timer]] = {}
+        self._lock = threading.RLock()
 
-    def take(self, run: str, prepare: Prepare) -> PlayerProcess:
-        """A later `run` gets a new process, since a user's code may have changed."""
+    def take(self, entry: Entry) -> PlayerProcess:
         with self._lock:
-            for process, (its_run, its_prepare, expiry) in self._idle.items():
-                if (its_run, its_prepare) == (run, prepare) and process.is_alive:
+            for process, (its_entry, expiry) in self._idle.items():
+                if its_entry == entry and process.is_alive:
                     del self._idle[process]
                     expiry.cancel()
                     return process
         process = PlayerProcess()
-        _ask(process, prepare, _SECONDS_TO_PREPARE, "load")
+        for order in (Prepare(entry.spec), WarmUp(entry.engine)):
+            _ask(process, order, _SECONDS_TO_PREPARE, "load")
         return process
 
-    def keep(self, run: str, prepare: Prepare, process: PlayerProcess) -> None:
+    def keep(self, entry: Entry, process: PlayerProcess) -> None:
         expiry = threading.Timer(_SECONDS_KEPT_IDLE, self._expire, [process])
         expiry.daemon = True
         with self._lock:
-            self._idle[process] = run, prepare, expiry
+            self._idle[process] = entry, expiry
+            if len(self._idle) > _MOST_KEPT_IDLE:
+                self._expire(next(iter(self._idle)))
         expiry.start()
 
     def _expire(self, process: PlayerProcess) -> None:
@@ -58,29 +72,27 @@ class _Spares:
 _SPARES = _Spares()
 
 
-def check_loads(run: str, prepare: Prepare) -> None:
-    _SPARES.keep(run, prepare, _SPARES.take(run, prepare))
+def check_loads(entry: Entry) -> None:
+    _SPARES.keep(entry, _SPARES.take(entry))
 
 
 class IsolatedPlayer(Follower):
     """Raises `PlayerError` when the player fails. Only making it and its moves are on its clocks."""
 
-    def __init__(
-        self, game: Game, sheet: Sheet, prepare: Prepare, clocks: Clocks, seed: int, run: str
-    ) -> None:
-        self._game, self._sheet, self._prepare = game, sheet, prepare
-        self._clocks, self._seed, self._run = clocks, seed, run
+    def __init__(self, game: Game, sheet: Sheet, entry: Entry, clocks: Clocks, seed: int) -> None:
+        self._game, self._sheet, self._entry = game, sheet, entry
+        self._clocks, self._seed = clocks, seed
         self._process: PlayerProcess | None = None
 
     def begin(self, role: str) -> None:
-        self._process = _SPARES.take(self._run, self._prepare)
+        self._process = _SPARES.take(self._entry)
         _ask(self._process, Load(self._sheet), _SECONDS_TO_PREPARE, "load the game")
         _ask(self._process, Begin(self._seed), self._clocks.start + GRACE_SECONDS, "get ready")
 
     def choose(self, state: State, role: str) -> Decision:
         assert self._process
         order = Choose(state, role, time.monotonic() + self._clocks.play)
-        answer = _ask(self._process, order, self._clocks.play + GRACE_SECONDS, "move").move
+        answer = _ask(self._process, order, self._clocks.play + GRACE_SECONDS, "move")
         return Decision(legal_move(self._game.legal_moves(state, role), role, answer))
 
     def observe(self, moves: Sequence[str], *, last: bool) -> None:
@@ -93,10 +105,10 @@ class IsolatedPlayer(Follower):
                 _ask(process, End(), _SECONDS_TO_END, "end")
             except PlayerError:
                 return  # the next match gets a new process
-            _SPARES.keep(self._run, self._prepare, process)
+            _SPARES.keep(self._entry, process)
 
 
-def _ask(process: PlayerProcess, order: Order, seconds: float, task: str) -> Done:
+def _ask(process: PlayerProcess, order: Order, seconds: float, task: str) -> str:
     """A process that fails is not used again."""
     try:
         return process.ask(order).result(seconds)

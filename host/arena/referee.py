@@ -8,10 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from host.arena.isolated import IsolatedPlayer, check_loads
+from host.arena.isolated import Entry, IsolatedPlayer, check_loads
 from host.players.clocks import Clocks
 from host.players.faults import PlayerError
-from host.players.orders import Prepare
 from host.players.record import Fault, Record, turns
 from host.players.seating import seats_of
 from host.players.sheet import Sheet
@@ -51,7 +50,7 @@ def vet(run: str, spec: PlayerSpec, engine: str, left_in: str | None) -> None:
 
         check_available(spec.kind, left_in)
     else:
-        check_loads(run, Prepare(spec, engine))
+        check_loads(Entry(run, spec, engine))
 
 
 def referee(assignment: Assignment) -> Record:
@@ -92,8 +91,8 @@ def _entrant(game: Game, spec: PlayerSpec, assignment: Assignment, seed: int) ->
         from host.players.remote import RemotePlayer
 
         return RemotePlayer(game, spec.kind, assignment.clocks, assignment.match)
-    sheet = assignment.sheet
-    return IsolatedPlayer(game, sheet, Prepare(spec, sheet.engine), assignment.clocks, seed, assignment.run)
+    entry = Entry(assignment.run, spec, assignment.sheet.engine)
+    return IsolatedPlayer(game, assignment.sheet, entry, assignment.clocks, seed)
 
 
 class _Forfeiting(Follower):

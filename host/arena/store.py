@@ -21,7 +21,7 @@ _LONGEST_LINEUP = 100  # characters of a file's name
 
 
 class _Engagements(documents.Document, frozen=True, kw_only=True):
-    format: str = "propnet arena's remote matches"
+    format: str = "propnet arena remote"
     version: int = 1
     latest: dict[str, str] = msgspec.field(default_factory=dict)
     """The id of the last match that each server was offered."""

@@ -82,7 +82,7 @@ def _listen(pipe: BinaryIO, orders: "queue.SimpleQueue[tuple[Order, threading.Ev
 
 def _outcome(player: HostedPlayer, order: Order, superseded: threading.Event) -> Done | Failed:
     try:
-        return player.obey(order, superseded)
+        return Done(player.obey(order, superseded))
     except IllegalMoveError as error:
         return Failed("illegal", _sendable(str(error)))
     except Error as error:

@@ -19,22 +19,28 @@ MOST_REPLY_BYTES = 2**20
 
 @dataclass(frozen=True)
 class Prepare:
-    """Import and compile whatever the player needs for any game."""
+    """Import any code of the user's that the player names."""
 
     spec: PlayerSpec
+
+
+@dataclass(frozen=True)
+class WarmUp:
+    """Import and compile what any game needs, which takes seconds that no clock should pay for."""
+
     engine: str
 
 
 @dataclass(frozen=True)
 class Load:
     sheet: Sheet
-    make_do_at: float | None = None
-    """If given, play goes on without what is missing: on `logic` from then, and on the CPU for a board."""
 
 
 @dataclass(frozen=True)
 class Begin:
     seed: int | None
+    needs_its_board: bool = True
+    """If not, a board that cannot play this game leaves it to the CPU."""
 
 
 @dataclass(frozen=True)
@@ -57,12 +63,11 @@ class End:
     """Let go of the game and the player."""
 
 
-Order: TypeAlias = Prepare | Load | Begin | Choose | Ponder | End
+Order: TypeAlias = Prepare | WarmUp | Load | Begin | Choose | Ponder | End
 
 
 class Done(msgspec.Struct, tag=True):
-    move: str = ""
-    can_ponder: bool = False
+    move: str
 
 
 class Failed(msgspec.Struct, tag=True):

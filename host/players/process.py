@@ -37,23 +37,23 @@ class PlayerProcess:
         )
         os.close(watched)
         self._outbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-        self._awaited: deque[Future[Done]] = deque()
-        self._death: str | None = None
+        self._awaited: deque[Future[str]] = deque()
+        self.death: str | None = None
         self._lock = threading.Lock()
         for job in (self._write, self._read, self._mourn):
             threading.Thread(target=job, name="player process", daemon=True).start()
 
     @property
     def is_alive(self) -> bool:
-        return self._death is None
+        return self.death is None
 
-    def ask(self, order: Order) -> Future[Done]:
-        """Give an order, which cuts short any thinking under way. The future fails with `PlayerError`."""
-        reply: Future[Done] = Future()
+    def ask(self, order: Order) -> Future[str]:
+        """An order cuts short any thinking under way. The future has any move, or a `PlayerError`."""
+        reply: Future[str] = Future()
         reply.set_running_or_notify_cancel()
         with self._lock:
-            if self._death is not None:
-                reply.set_exception(PlayerError("crash", self._death))
+            if self.death is not None:
+                reply.set_exception(PlayerError("crash", self.death))
             else:
                 self._awaited.append(reply)
                 self._outbox.put(pickle.dumps(order))
@@ -61,15 +61,23 @@ class PlayerProcess:
 
     def close(self, why: str = "its process was stopped") -> None:
         with self._lock:
-            if self._death is not None:
+            if self.death is not None:
                 return
-            self._death = why
+            self.death = why
             unanswered, self._awaited = self._awaited, deque()
-        self._process.kill()
+        self._kill()
         os.close(self._lifeline)
         self._outbox.put(b"")
         for reply in unanswered:
             reply.set_exception(PlayerError("crash", why))
+
+    def _kill(self) -> None:
+        """With every process that the player has started."""
+        if sys.platform == "win32":
+            self._process.kill()
+        else:
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._process.pid, signal.SIGKILL)
 
     def _write(self) -> None:
         assert self._process.stdin
@@ -96,7 +104,7 @@ class PlayerProcess:
         if isinstance(reply, Failed):
             awaited.set_exception(PlayerError(reply.kind, reply.detail))
         else:
-            awaited.set_result(reply)
+            awaited.set_result(reply.move)
 
     def _mourn(self) -> None:
         status = self._process.wait()

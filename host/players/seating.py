@@ -32,8 +32,13 @@ def seats_of(game: Game) -> tuple[str, ...]:
 
 
 def by_role(game: Game, specs: Sequence[PlayerSpec]) -> list[PlayerSpec]:
-    """One player for each role. The last of `specs` also takes any seats left over."""
-    seats = seats_of(game)
+    """One player for each role. The last of `specs` also takes any seats left over.
+
+    Chance needs no player, but may be given `random`.
+    """
+    seats, chance = seats_of(game), chance_role(game)
+    if chance and len(specs) == len(game.roles) and specs[game.roles.index(chance)] == CHANCE:
+        specs = [spec for spec, role in zip(specs, game.roles, strict=True) if role != chance] or specs
     if not specs or len(specs) > max(len(seats), 1):
         problem = f"{len(specs)} players are too many" if specs else "name a player"
         raise ArgumentError(f"{problem}: the roles to fill in {game.name} are {', '.join(seats) or 'none'}")

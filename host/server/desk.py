@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 from host.ggp.messages import Abort, Info, Message, Play, Preview, Start, Stop
-from host.players.orders import Prepare
+from host.players.orders import Prepare, WarmUp
 from host.server.guard import Guard
 from host.server.seat import Seat
 from host.server.settings import Settings
@@ -22,7 +22,7 @@ _log = logging.getLogger("propnet")
 class Desk:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._guard = Guard(Prepare(settings.player, settings.engine))
+        self._guard = Guard(Prepare(settings.player), WarmUp(settings.engine))
         self._reasoning = ThreadPoolExecutor(_REASONING_THREADS, thread_name_prefix="reasoning")
         self._seat: Seat | None = None
         self._is_forsaken = False
@@ -30,6 +30,9 @@ class Desk:
 
     async def prepared(self) -> None:
         await self._guard.prepared()
+
+    async def warm(self) -> None:
+        await self._guard.warm()
 
     def close(self) -> None:
         self._guard.close()

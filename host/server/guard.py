@@ -4,11 +4,11 @@ import asyncio
 import logging
 import time
 from concurrent.futures import Future
+from typing import Any
 
 from host.players.faults import PlayerError
-from host.players.orders import Begin, Choose, Done, End, Load, Ponder, Prepare
+from host.players.orders import Begin, Choose, End, Load, Ponder, Prepare, WarmUp
 from host.players.process import PlayerProcess
-from propnet.state import State
 
 _SECONDS_TO_END = 2.0
 
@@ -16,86 +16,129 @@ _log = logging.getLogger("propnet")
 
 
 class Guard:
-    """Use it from one event loop."""
+    """Use it from one event loop. Deadlines are on `time.monotonic`."""
 
-    def __init__(self, prepare: Prepare) -> None:
-        self._prepare = prepare
+    def __init__(self, prepare: Prepare, warm_up: WarmUp) -> None:
+        self._prepare, self._warm_up = prepare, warm_up
         self._opening: tuple[Load, Begin] | None = None
-        self._begun: Future[Done] | None = None
-        self._overdue: Future[Done] | None = None
-        self._closed = False
+        self._beginning: asyncio.Task[bool] | None = None
+        self._pondering: asyncio.Task[None] | None = None
+        self._overdue: Future[str] | None = None
         self._launch()
 
+    @property
+    def is_ready(self) -> bool:
+        """Whether the player has been made for the match in hand."""
+        begun = self._beginning
+        return bool(begun and begun.done() and begun.result() and self._process.is_alive)
+
     async def prepared(self) -> None:
-        """Raises `PlayerError` if the player cannot be loaded."""
+        """Raises `PlayerError` if the player's code cannot be loaded."""
         await asyncio.wrap_future(self._prepared)
 
+    async def warm(self) -> None:
+        await asyncio.wrap_future(self._warm)
+
     def begin(self, load: Load, begin: Begin) -> None:
-        self._revive()
         self._opening = load, begin
-        self._open()
+        self._beginning = asyncio.create_task(self._begin(load, begin))
 
-    async def can_ponder(self, by: float) -> bool:
-        """Wait for the player to be made. One that is still loading needs the time as much as any."""
-        for _ in range(2):  # the second is for a process that the last match had left stuck
-            try:
-                return self._begun is not None and (await _within(self._begun, by)).can_ponder
-            except TimeoutError:
-                break
-            except PlayerError as error:
-                _log.warning("the player could not begin: %s", error)
-                self._revive()
-        return False
-
-    async def choose(self, order: Choose, by: float) -> str:
-        """Raises `PlayerError` unless the player has answered by then."""
+    async def wait_until_ready(self, deadline: float) -> None:
+        """Also returns if the player cannot be made, or the match ends."""
         self._revive()
-        process, begun = self._process, self._begun
+        if self._beginning:
+            await _wait(self._beginning, deadline)
+
+    async def choose(self, order: Choose, deadline: float) -> str:
+        """Raises `PlayerError` unless the player, which is ready, has answered by then."""
+        self._stop_pondering()
+        process = self._process
         reply = process.ask(order)
         try:
-            return (await _within(reply, by)).move
+            return await asyncio.wait_for(asyncio.wrap_future(reply), max(deadline - time.monotonic(), 1e-3))
         except TimeoutError:
-            if not (begun and begun.done()):
-                raise PlayerError("timeout", "the player is still loading") from None
             if self._overdue and not self._overdue.done():
-                process.close()
-                raise PlayerError("timeout", "the player hangs, so it is started again") from None
+                process.close("it hangs")
             self._overdue = reply
-            raise PlayerError("timeout", "the player did not answer in time") from None
+            raise PlayerError("timeout", "it did not answer in time") from None
         finally:
             self._revive()
 
-    def ponder(self, state: State, role: str) -> None:
-        self._process.ask(Ponder(state, role))
+    def ponder(self, order: Ponder) -> None:
+        """From when the player is ready, until the next order."""
+        self._stop_pondering()
+        self._pondering = asyncio.create_task(self._ponder(order))
+
+    async def wait_while_pondering(self, deadline: float) -> None:
+        if self._pondering:
+            await _wait(self._pondering, deadline)
 
     def end(self) -> None:
-        if self._opening:
-            self._opening = self._begun = None
+        self._stop_pondering()
+        beginning, self._beginning, self._opening = self._beginning, None, None
+        if beginning is None:
+            return
+        if not beginning.cancel():
             ended = self._process.ask(End())
             asyncio.get_running_loop().call_later(_SECONDS_TO_END, self._make_sure, self._process, ended)
+        elif self._warm.done():  # nothing else breaks into a load
+            self._process.close()
+            self._launch()
 
     def close(self) -> None:
-        self._closed = True
+        self._stop_pondering()
+        if self._beginning:
+            self._beginning.cancel()
+        self._beginning = self._opening = None
         self._process.close()
 
     def _launch(self) -> None:
         self._process = PlayerProcess()
-        self._prepared = self._process.ask(self._prepare)
-
-    def _open(self) -> None:
-        for order in self._opening or ():
-            self._begun = self._process.ask(order)
+        self._prepared, self._warm = self._process.ask(self._prepare), self._process.ask(self._warm_up)
 
     def _revive(self) -> None:
-        if not (self._process.is_alive or self._closed):
-            self._launch()
-            self._open()
+        """In a match, start the player again if its process has gone since it was made."""
+        if self._opening and self._beginning and self._beginning.done() and not self._process.is_alive:
+            _log.warning("starting the player again: %s", self._process.death)
+            self.begin(*self._opening)
 
-    def _make_sure(self, process: PlayerProcess, ended: Future[Done]) -> None:
-        if not ended.done():
-            process.close()
+    async def _begin(self, load: Load, begin: Begin) -> bool:
+        for _ in range(2):  # the second is for a process that the last match had left stuck
+            if not self._process.is_alive:
+                self._launch()
+            try:
+                await self.warm()
+                for order in (load, begin):
+                    await asyncio.wrap_future(self._process.ask(order))
+            except PlayerError as error:
+                _log.warning("the player could not begin: %s", error)
+                if self._process.is_alive:
+                    break
+            else:
+                return True
+        return False
+
+    async def _ponder(self, order: Ponder) -> None:
         self._revive()
+        if self._beginning:
+            await asyncio.wait([self._beginning])
+        if self.is_ready:
+            try:
+                await asyncio.wrap_future(self._process.ask(order))
+            except PlayerError as error:
+                _log.warning("the player failed to ponder: %s", error)
+                self._revive()
+
+    def _stop_pondering(self) -> None:
+        if self._pondering:
+            self._pondering.cancel()
+
+    def _make_sure(self, process: PlayerProcess, ended: Future[str]) -> None:
+        if not ended.done():
+            process.close("it hangs")
+            if not self._opening and process is self._process:
+                self._launch()
 
 
-async def _within(reply: Future[Done], deadline: float) -> Done:
-    return await asyncio.wait_for(asyncio.wrap_future(reply), max(deadline - time.monotonic(), 1e-3))
+async def _wait(task: asyncio.Task[Any], deadline: float) -> None:
+    await asyncio.wait([task], timeout=max(deadline - time.monotonic(), 0))

@@ -4,8 +4,9 @@ import asyncio
 import contextlib
 import logging
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from urllib.parse import unquote_plus
 
 from aiohttp import web
@@ -18,7 +19,7 @@ from propnet import Error
 STALL_SECONDS = 10.0
 MOST_PATH_BYTES = 2**20
 
-_QUICKLY_PARSED = 2**14  # characters
+_QUICKLY_PARSED, _LONGEST_REASON = 2**14, 2000  # characters
 _FOR_BROWSERS = {
     "Access-Control-Allow-Origin": "*",
     "Access-Control-Allow-Methods": "POST, GET, OPTIONS",
@@ -30,9 +31,16 @@ _FOR_BROWSERS = {
 _log = logging.getLogger("propnet")
 
 
+@dataclass(frozen=True)
+class Server:
+    url: str
+    warm: Callable[[], Awaitable[None]]
+    """Waits until the player has compiled what it needs for any game. Until then the server moves for it."""
+
+
 @contextlib.asynccontextmanager
-async def serving(settings: Settings, host: str, port: int) -> AsyncIterator[tuple[str, int]]:
-    """Serve while the block runs, and give the address. The player is ready before the port is open."""
+async def serving(settings: Settings, host: str, port: int) -> AsyncIterator[Server]:
+    """Serve while the block runs. A player whose code cannot be loaded raises before the port is open."""
     async with contextlib.AsyncExitStack() as stack:
         desk = stack.enter_context(contextlib.closing(Desk(settings)))
         await desk.prepared()
@@ -49,7 +57,8 @@ async def serving(settings: Settings, host: str, port: int) -> AsyncIterator[tup
         await runner.setup()
         stack.push_async_callback(runner.cleanup)
         await web.TCPSite(runner, host, port).start()
-        yield runner.addresses[0][:2]
+        host, port = runner.addresses[0][:2]
+        yield Server(f"http://{f'[{host}]' if ':' in host else host}:{port}", desk.warm)
 
 
 class _Handler:
@@ -106,5 +115,6 @@ def _reply(text: str, status: int = 200, **headers: str) -> web.Response:
 
 
 def _refusal(status: int, reason: str, **headers: str) -> web.Response:
+    reason = reason[:_LONGEST_REASON]
     _log.warning("refused a request: %s", reason)
     return _reply(f"error: {reason}", status, **headers)

@@ -5,20 +5,21 @@ becomes of the player's process.
 """
 
 import asyncio
-import contextlib
 import logging
 import random
+import threading
 import time
 from concurrent.futures import Executor
 from dataclasses import replace
 
 from host.ggp.messages import MessageError, Start
 from host.players.faults import PlayerError, legal_move
-from host.players.orders import Begin, Choose, Load
+from host.players.orders import Begin, Choose, Load, Ponder
 from host.players.sheet import Sheet
 from host.search.chance import chance_role
 from host.server.guard import Guard
 from host.server.settings import Settings
+from host.server.stand_in import StandIn
 from propnet import Game, State
 from propnet.gdl.kif import normal_form
 
@@ -26,7 +27,7 @@ _log = logging.getLogger("propnet")
 
 
 class Seat:
-    """`arrived` is always the time at which a message's first line came, on `time.monotonic`."""
+    """`arrived` is always the time at which a message's headers came, on `time.monotonic`."""
 
     def __init__(self, start: Start, settings: Settings, guard: Guard, reasoning: Executor) -> None:
         self.match = start.match
@@ -39,9 +40,8 @@ class Seat:
         self._opened = self._loop.run_in_executor(reasoning, self._open)
         self._state: State | None = None
         self._turn = asyncio.Lock()
-        self._resting = asyncio.Event()
-        self._resting.set()
-        self._left = False
+        self._stop_thinking = threading.Event()
+        self._is_awake = self._left = False
 
     @property
     def longest_silence(self) -> float:
@@ -51,61 +51,84 @@ class Seat:
         """Load and think for as long as the start clock safely allows. Invalid rules raise."""
         clock = self._start.start_clock
         deadline = arrived + clock - min(2 * self._settings.margin, clock / 2)  # this clock has no grace
-        self._wake(make_do_at=arrived + clock / 2)
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(deadline - time.monotonic()):
-                game, role = await asyncio.shield(self._opened)
-                if self._state is None and not game.is_terminal(game.initial_state):
-                    self._ponder(game, game.initial_state, role)
-                if await self._guard.can_ponder(deadline) and self._settings.ponder:
-                    await self._resting.wait()
+        await asyncio.wait([self._opened], timeout=max(deadline - time.monotonic(), 0))
+        if not self._opened.done():
+            self._wake()
+            return
+        game, role = self._opened.result()
+        self._wake()
+        if self._is_awake:
+            await self._guard.wait_until_ready(deadline)
+        if self._is_awake and self._state is None and not game.is_terminal(game.initial_state):
+            self._ponder(game, game.initial_state, role)
+            await self._guard.wait_while_pondering(deadline)
 
     async def play(self, moves: tuple[str, ...], arrived: float) -> str:
-        margin = min(self._settings.margin, self._start.play_clock / 2)
-        flag_falls = arrived + self._start.play_clock
         async with self._turn:
             game, role = await self._opened
             state, legal = await self._loop.run_in_executor(self._reasoning, self._advance, game, role, moves)
-            self._wake(make_do_at=arrived)
-            move = self._random.choice(legal)
+            self._wake()
+            stand_in = StandIn(game, state, role, legal, self._random.getrandbits(63))
             # A user's player is asked at every step, as in any match.
-            has_a_say = len(legal) > 1 or self._settings.player.is_own
-            if has_a_say and role != chance_role(game) and not self._left:
-                order = Choose(state, role, flag_falls - margin)
-                try:
-                    move = legal_move(legal, role, await self._guard.choose(order, flag_falls - margin / 3))
-                except PlayerError as error:
-                    if not self._left:
-                        _log.warning("%s: playing %s at random: %s", self.match, move, error)
+            has_a_say = len(legal) > 1 or (self._settings.player.is_own and self._guard.is_ready)
+            if has_a_say and role != chance_role(game) and self._is_awake:
+                move = await self._choose(state, role, legal, stand_in, arrived + self._start.play_clock)
+            else:
+                move = stand_in.best
             self._ponder(game, state, role)
             return move
 
     def rest(self) -> None:
         """Stop thinking and building. A later `play` takes the match up again."""
-        if not self._resting.is_set():
-            self._resting.set()
+        self._stop_thinking.set()
+        if self._is_awake:
+            self._is_awake = False
             self._guard.end()
 
     def leave(self) -> None:
         self._left = True
         self.rest()
 
-    def _wake(self, make_do_at: float) -> None:
-        if self._resting.is_set() and not self._left:
-            self._resting.clear()
-            self._guard.begin(Load(self._sheet, make_do_at), Begin(self._settings.seed))
+    def _wake(self) -> None:
+        if not (self._is_awake or self._left):
+            self._is_awake = True
+            self._guard.begin(Load(self._sheet), Begin(self._settings.seed, needs_its_board=False))
+
+    async def _choose(
+        self, state: State, role: str, legal: tuple[str, ...], stand_in: StandIn, flag_falls: float
+    ) -> str:
+        margin = min(self._settings.margin, self._start.play_clock / 2)
+        deadline, last_moment = flag_falls - margin, flag_falls - margin / 3
+        why, thinking = "it is not ready", None
+        if not self._guard.is_ready:
+            thinking = self._think(stand_in, deadline)
+            await self._guard.wait_until_ready(deadline - margin / 2)  # any later, and it could not search
+        if self._guard.is_ready and self._is_awake:
+            self._stop_thinking.set()
+            try:
+                answer = await self._guard.choose(Choose(state, role, deadline), last_moment)
+                return legal_move(legal, role, answer)
+            except PlayerError as error:
+                why, thinking = str(error), None
+        if self._is_awake:
+            thinking = thinking or self._think(stand_in, deadline)
+            await asyncio.wait([thinking], timeout=max(deadline - time.monotonic(), 0))
+            _log.warning("%s: the server moves for the player: %s", self.match, why)
+        return stand_in.best
+
+    def _think(self, stand_in: StandIn, deadline: float) -> asyncio.Future[None]:
+        self._stop_thinking = threading.Event()
+        return self._loop.run_in_executor(self._reasoning, stand_in.think, deadline, self._stop_thinking)
 
     def _ponder(self, game: Game, state: State, role: str) -> None:
-        if self._settings.ponder and not self._resting.is_set() and role != chance_role(game):
-            self._guard.ponder(state, role)
+        if self._settings.ponder and self._is_awake and role != chance_role(game):
+            self._guard.ponder(Ponder(state, role))
 
     def _open(self) -> tuple[Game, str]:
         game = replace(self._sheet, engine="logic").load()
         asked = normal_form(self._start.role)
         for role in game.roles:
             if role.lower() == asked:
-                if not game.is_terminal(game.initial_state):
-                    game.legal_moves(game.initial_state, role)  # compiles these rules on the start clock
                 return game, role
         raise MessageError(f"there is no role {self._start.role[:40]}; the roles are {', '.join(game.roles)}")
 

@@ -47,9 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help="be free again when the manager is silent for both clocks and this long (default: %(default)g)",
     )
-    parser.add_argument(
-        "--no-ponder", action="store_true", help="think only when asked for a move, and be ready at once"
-    )
+    parser.add_argument("--no-ponder", action="store_true", help="think only when asked for a move")
     options.add_seed(parser, default=None)
     options.add_engine(parser)
     options.add_build_budget(parser)
@@ -88,12 +86,14 @@ async def _serve(settings: Settings, host: str, port: int) -> None:
 
     async with contextlib.AsyncExitStack() as stack:
         try:
-            with terminal.progress("Preparing the player (the first run compiles the search)"):
-                host, port = await stack.enter_async_context(serving(settings, host, port))
+            server = await stack.enter_async_context(serving(settings, host, port))
         except (socket.gaierror, UnicodeError) as error:
             raise propnet.ArgumentError(f"cannot listen on {host}: {error}") from None
-        url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
-        terminal.console().print(terminal.plain(f"{settings.player} is listening on {url}"), soft_wrap=True)
+        greeting = terminal.plain(f"{settings.player} is listening on {server.url}")
+        terminal.console().print(greeting, soft_wrap=True)
+        with terminal.progress("Warming up (the first run compiles the search)"):
+            await server.warm()
+        terminal.complain("note", "the player has warmed up")
         await asyncio.Event().wait()
 
 
