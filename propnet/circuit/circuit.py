@@ -67,6 +67,14 @@ class Builder:
         self.inputs: dict[str, list[int]] = {}
         self._literals: dict[Gate, int] = {}
 
+    @classmethod
+    def extending(cls, circuit: Circuit) -> "Builder":
+        """One that starts with the circuit's gates, though new gates are not merged with those."""
+        builder = cls()
+        builder.gates = list(circuit.gates)
+        builder.inputs = {port: list(literals) for port, literals in circuit.inputs.items()}
+        return builder
+
     def input(self, port: str, width: int = 1) -> list[int]:
         """Add `width` bits to an input port."""
         literals = list(range(2 * len(self.gates), 2 * (len(self.gates) + width), 2))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from propnet.circuit.circuit import Builder
+from propnet.circuit.circuit import Builder, Circuit
 from propnet.circuit.playout import Playout
 from propnet.cpu.bits import Words, to_words
 from propnet.cpu.program import Program, compile_program
@@ -50,36 +50,15 @@ def playout_programs(playout: Playout, roles: int, *, ternary: bool = False) -> 
     )
     layout = Layout(*itertools.accumulate(widths))
     varying = [[fluent for fluent in range(fluents) if fluent not in phase] for phase in playout.phases]
-    evidence_rows = range(layout.evidence, layout.state)
-
-    programs = []
-    for phase, step in enumerate(playout.steps):
-        written = varying[(phase + 1) % len(varying)]
-        builder = Builder()
-        inputs = builder.inputs_like(step)
-        outputs = builder.embed(step, inputs)
-        (running,), held = builder.input("running"), builder.input("evidence", len(evidence_rows))
-        # A lane that has ended keeps its evidence until it is scored.
-        evidence = [builder.mux(running, *bits) for bits in zip(outputs["evidence"], held, strict=True)]
-        circuit = builder.finish(
-            {
-                "stuck": outputs["stuck"],
-                "terminal": outputs["terminal"],
-                "evidence": evidence,
-                "next": [outputs["next"][fluent] for fluent in written],
-            }
-        )
-        rows = {
-            "state": range(layout.state, layout.scratch),
-            "random": range(FIRST_RANDOM, FIRST_RANDOM + random_bits[phase]),
-            "running": [RUNNING],
-            "stuck": [STUCK],
-            "terminal": [TERMINAL],
-            "evidence": evidence_rows,
-            "next": [layout.state + fluent for fluent in written],
-        }
-        programs.append(compile_program(circuit, rows, rows, layout.scratch, ternary=ternary))
-    rows = {"evidence": evidence_rows, "signals": range(layout.signals, layout.evidence), "fault": [FAULT]}
+    programs = [
+        _step_program(step, written, layout, ternary)
+        for step, written in zip(playout.steps, [*varying[1:], varying[0]], strict=True)
+    ]
+    rows = {
+        "evidence": range(layout.evidence, layout.state),
+        "signals": range(layout.signals, layout.evidence),
+        "fault": [FAULT],
+    }
     programs.append(compile_program(score, rows, rows, layout.scratch, ternary=ternary))
 
     points = np.zeros((len(playout.score.worth), roles), np.int64)
@@ -97,3 +76,29 @@ def playout_programs(playout: Playout, roles: int, *, ternary: bool = False) -> 
         score_size=score.size,
         points=points,
     )
+
+
+def _step_program(step: Circuit, written: list[int], layout: Layout, ternary: bool) -> Program:
+    """`written` has the fluents that vary in the next phase."""
+    builder, outputs = Builder.extending(step), step.outputs
+    (running,), held = builder.input("running"), builder.input("evidence", layout.state - layout.evidence)
+    # A lane that has ended keeps its evidence until it is scored.
+    evidence = [builder.mux(running, *bits) for bits in zip(outputs["evidence"], held, strict=True)]
+    circuit = builder.finish(
+        {
+            "stuck": outputs["stuck"],
+            "terminal": outputs["terminal"],
+            "evidence": evidence,
+            "next": [outputs["next"][fluent] for fluent in written],
+        }
+    )
+    rows = {
+        "state": range(layout.state, layout.scratch),
+        "random": range(FIRST_RANDOM, FIRST_RANDOM + len(step.inputs["random"])),
+        "running": [RUNNING],
+        "stuck": [STUCK],
+        "terminal": [TERMINAL],
+        "evidence": range(layout.evidence, layout.state),
+        "next": [layout.state + fluent for fluent in written],
+    }
+    return compile_program(circuit, rows, rows, layout.scratch, ternary=ternary)
