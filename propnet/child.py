@@ -12,19 +12,22 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from propnet.errors import Error, LimitError
 
 _BOOT = "import sys; sys.path[:] = sys.argv[1:]; from propnet.child import serve; serve()"
+_WATCH_SECONDS = 0.02
 
 
 class Child:
     """Iterate over it for what the generator yields. `function` is named as `module:function`."""
 
     def __init__(self, function: str, *arguments: Any) -> None:
+        self.cpu_seconds = 0.0  # as `watch` last saw them
         self._parent = os.getpid()
         self._request = pickle.dumps((function, arguments))
         try:
@@ -58,16 +61,21 @@ class Child:
             with contextlib.suppress(BrokenPipeError), process:
                 pass  # closes the pipes, and waits
 
-    def usage(self) -> tuple[float, int] | None:
-        """The processor seconds used and the bytes resident, or None once the process has ended."""
+    def watch(self, fault: Callable[[float], str | None]) -> str | None:
+        """Wait until the process ends, or `fault` has words for the megabytes that it holds."""
         import psutil
 
-        try:
+        with contextlib.suppress(psutil.Error):
             process = psutil.Process(self._process.pid)
-            usage = sum(process.cpu_times()[:2]), process.memory_info().rss
-        except psutil.Error:
-            return None
-        return usage if self._process.returncode is None else None
+            while True:
+                time.sleep(_WATCH_SECONDS)
+                seconds, resident_bytes = sum(process.cpu_times()[:2]), process.memory_info().rss
+                if self._process.returncode is not None:
+                    break
+                self.cpu_seconds = seconds
+                if words := fault(resident_bytes / 2**20):
+                    return words
+        return None
 
     def stop(self) -> None:
         if os.getpid() == self._parent:

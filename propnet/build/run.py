@@ -10,22 +10,22 @@ from propnet.build.stages import STAGES, Made
 from propnet.child import Child
 from propnet.errors import Error, LimitError
 
-_WATCH_SECONDS = 0.02
-
 
 class Run:
     """`keys` has the cache key of each stage to make. A failure is the result of all stages not yet made."""
 
     def __init__(self, made: Made, keys: dict[str, str], budget: Budget) -> None:
         self.results: dict[str, Future[Any]] = {stage: Future() for stage in keys}
-        self.cpu_seconds = 0.0
         self._name, self._budget = made["source"].name, budget
         self._stage, self._since = next(iter(keys)), time.monotonic()
         self._overrun: LimitError | None = None
-        self._ended = threading.Event()
         self._child = Child("propnet.build.stages:make", made, keys)
         for job in (self._collect, self._watch):
             threading.Thread(target=job, name="propnet build", daemon=True).start()
+
+    @property
+    def cpu_seconds(self) -> float:
+        return self._child.cpu_seconds
 
     def stop(self) -> None:
         self._child.stop()
@@ -42,8 +42,6 @@ class Run:
             failure = self._overrun or self._placed(error)
             for stage in waiting:
                 self.results[stage].set_exception(failure)
-        finally:
-            self._ended.set()
 
     def _placed(self, error: Exception) -> Exception:
         if isinstance(error, MemoryError):
@@ -53,9 +51,8 @@ class Run:
         return error
 
     def _watch(self) -> None:
-        while not self._ended.wait(_WATCH_SECONDS) and (usage := self._child.usage()):
-            self.cpu_seconds, resident_bytes = usage
-            if passed := self._budget.passed(time.monotonic() - self._since, resident_bytes / 2**20):
-                self._overrun = LimitError(f"{self._name}: {STAGES[self._stage].description} passed {passed}")
-                self.stop()
-                return
+        if passed := self._child.watch(
+            lambda size: self._budget.passed(time.monotonic() - self._since, size)
+        ):
+            self._overrun = LimitError(f"{self._name}: {STAGES[self._stage].description} passed {passed}")
+            self.stop()
