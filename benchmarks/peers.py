@@ -10,6 +10,7 @@ import matplotlib.pyplot as plt
 import pyspiel
 
 import propnet
+from host.cli.terminal import short_number
 
 # Each bundled game that OpenSpiel has, with the parameters that give the same rules.
 GAMES = {
@@ -88,10 +89,6 @@ def check_same_odds(name: str, a: Measurement, b: Measurement) -> None:
         raise SystemExit(f"{name}: the rules differ: mean goals of {means[0]:.2f} and {means[1]:.2f}")
 
 
-def short(rate: float) -> str:
-    return f"{rate / 1e6:.3g} M" if rate >= 999_500 else f"{rate / 1e3:.3g} k"
-
-
 def draw(results: dict[str, dict[str, Measurement]], path: str) -> None:
     plt.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "propnet", "font.size": 9})
     figure, axes = plt.subplots(figsize=(7.5, 4.2), layout="constrained")
@@ -99,7 +96,7 @@ def draw(results: dict[str, dict[str, Measurement]], path: str) -> None:
         rates = [each[label].rate for each in results.values()]
         rows = [row + 0.27 * (place - 1) for row in range(len(rates))]
         bars = axes.barh(rows, rates, 0.25, label=label, color=colour)
-        axes.bar_label(bars, list(map(short, rates)), padding=3, fontsize=8)
+        axes.bar_label(bars, list(map(short_number, rates)), padding=3, fontsize=8)
     axes.set_yticks(range(len(results)), [name.replace("_", " ") for name in results])
     axes.set(xscale="log", xlabel="random playouts a second on one core (log scale)")
     axes.invert_yaxis()
@@ -119,7 +116,7 @@ def main() -> None:
     for name in GAMES:
         row = results[name] = measure(name, arguments.seconds)
         check_same_odds(name, row[JIT], row[OPEN_SPIEL])
-        rates = [short(each.rate) for each in row.values()]
+        rates = [short_number(each.rate) for each in row.values()]
         ratios = [f"{row[JIT].rate / row[peer].rate:.0f}" for peer in (SCALAR, OPEN_SPIEL)]
         print(f"| {' | '.join([name, *rates, *ratios])} |", flush=True)
     if arguments.chart:

@@ -3,14 +3,12 @@
 import argparse
 import contextlib
 import functools
-import itertools
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-import gdl_games
 from propnet.batch import Batch
 from propnet.build.stages import STAGES, Made
 from propnet.circuit.phases import NO_PHASES
@@ -19,7 +17,7 @@ from propnet.cpu.cuts import own_inputs
 from propnet.cpu.machine_code import LoadedCode
 from propnet.cpu.sliced import SlicedEngine
 from propnet.gdl.source import Source
-from propnet.state import State
+from propnet.loading import path_of
 
 TWO_INPUTS = {"cpu.cells.ternary_cuts": own_inputs}
 # What to replace, in order to do without each.
@@ -55,8 +53,7 @@ def player(path: Path, replaced: dict[str, Any]) -> Callable[[int], object]:
     batch = Batch(
         path.stem, rules, SlicedEngine(made["steps"], lambda: made["phased"][1], general, lambda: code)
     )
-    initial = itertools.compress(rules.vocabulary.fluents, rules.vocabulary.initial)
-    return functools.partial(batch.playouts, batch.pack([State(frozenset(initial))]), seed=1)
+    return functools.partial(batch.playouts, batch.pack([rules.vocabulary.initial_state]), seed=1)
 
 
 def seconds(play: Callable[[int], object], count: int) -> float:
@@ -81,10 +78,7 @@ def main() -> None:
     parser.add_argument(
         "games", nargs="*", default=["connect_four", "breakthrough", "reversi"], metavar="GAME"
     )
-    paths = [
-        gdl_games.path(each) if each in gdl_games.names() else Path(each)
-        for each in parser.parse_args().games
-    ]
+    paths = list(map(path_of, parser.parse_args().games))
     print(f"| technique | {' | '.join(path.stem for path in paths)} |\n|---{'|--:' * len(paths)}|")
     for technique, *row in zip(TECHNIQUES, *map(gains, paths), strict=True):
         print(f"| {technique} | {' | '.join(f'{gain:.2f}' for gain in row)} |")

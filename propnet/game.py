@@ -60,6 +60,11 @@ class Game:
         return self._engines.notice
 
     @property
+    def text(self) -> str:
+        """The rule sheet, which `propnet.loads` makes the same game of."""
+        return self._engines.build.source.text
+
+    @property
     def graph(self) -> "Propnet":
         """The propnet that every engine is built from. It is not cached, so first use grounds the rules."""
         graph: Propnet = self._engines.build.result("graph")

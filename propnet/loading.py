@@ -33,12 +33,10 @@ def load(
     """
     if not isinstance(game, str | os.PathLike) or "\0" in str(game):
         raise ArgumentError(f"expected a bundled game's name or a path, not {game!r}")
-    path = Path(game)
-    if game in gdl_games.names():
-        path = gdl_games.path(str(game))
-    elif "(role" in str(game).lower() and not os.path.lexists(path):
+    path = path_of(game)
+    if "(role" in str(game).lower() and not os.path.lexists(path):
         raise SheetError("this is a rule sheet's text, not a name or a path; load it with propnet.loads")
-    elif str(game) == path.stem and not os.path.lexists(path):
+    if str(game) == path.stem and not os.path.lexists(path):
         close = difflib.get_close_matches(path.stem.lower(), gdl_games.names(), 1)
         hint = (
             f"did you mean {close[0]}?" if close else f"the bundled games are {', '.join(gdl_games.names())}"
@@ -50,16 +48,21 @@ def load(
 def loads(
     text: str,
     *,
+    name: str = "<string>",
     engine: str = "auto",
     build_seconds: float = SECONDS,
     build_megabytes: float = MEGABYTES,
     progress: Progress | None = None,
 ) -> Game:
-    """Load a rule sheet from its text. The options are those of `load`."""
+    """Load a rule sheet from its text. Messages call it `name`. The other options are those of `load`."""
     if not isinstance(text, str):
         raise ArgumentError(f"expected a rule sheet's text, not a {type(text).__name__}")
-    source = Source.from_text("<string>", text)
+    source = Source.from_text(str(name), text)
     return _load(source.name, source, engine, Budget(build_seconds, build_megabytes), progress)
+
+
+def path_of(game: str | os.PathLike[str]) -> Path:
+    return gdl_games.path(str(game)) if game in gdl_games.names() else Path(game)
 
 
 def _load(name: str, source: Source, engine: str, budget: Budget, progress: Progress | None = None) -> Game:

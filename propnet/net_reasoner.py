@@ -1,7 +1,6 @@
 """The engines that run a propnet, one state at a time."""
 
 import functools
-import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -25,7 +24,7 @@ class NetReasoner:
         self.batch = Batch(name, rules, _scalar(build) if engine == "scalar" else _sliced(build))
         vocabulary = rules.vocabulary
         self.roles: tuple[str, ...] = vocabulary.roles
-        self.initial_state = State(frozenset(itertools.compress(vocabulary.fluents, vocabulary.initial)))
+        self.initial_state = vocabulary.initial_state
         self._moves = [
             {vocabulary.moves[move]: move for move in vocabulary.moves_of(seat)}
             for seat in range(len(self.roles))
@@ -39,7 +38,10 @@ class NetReasoner:
         return self.batch.engine.name
 
     def can_hold(self, state: State) -> bool:
-        return self.batch.rules.vocabulary.permanent <= state._fluents <= self._fluents
+        return state._fluents <= self._fluents and not self.lacks_a_permanent_fluent(state)
+
+    def lacks_a_permanent_fluent(self, state: State) -> bool:
+        return not self.batch.rules.vocabulary.permanent <= state._fluents
 
     def spelled(self, fluent: str) -> str | None:
         return self._spellings.get(normal_form(fluent))

@@ -175,3 +175,11 @@ def test_search_on_logic_keeps_its_tree_and_always_has_a_move():
     first = search.run(game.initial_state, Budget(playouts=200))
     state = game.next_state(game.initial_state, [first.moves["x"][0].move, "noop"])
     assert 1 < search.run(state, Budget(playouts=1)).reused_nodes < first.nodes
+
+
+def test_a_game_gives_its_text_and_takes_a_name():
+    text = bundled("nim").text
+    game = propnet.loads(text, name="mine", engine="logic")
+    assert (game.name, game.text, game.initial_state) == ("mine", text, bundled("nim").initial_state)
+    with pytest.raises(propnet.SheetError, match=r"^mine:1:1"):
+        propnet.loads("(role", name="mine", engine="logic")

@@ -1,9 +1,11 @@
 """A game's rules as a circuit, and the names of its wires."""
 
+import itertools
 from dataclasses import dataclass
 
 from propnet.circuit.circuit import Circuit
 from propnet.faults import as_score
+from propnet.state import State
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,10 @@ class Vocabulary:
     move_offsets: tuple[int, ...]
     goals: tuple[Goal, ...]
     permanent: frozenset[str]  # the circuit is right only for states that have these
+
+    @property
+    def initial_state(self) -> State:
+        return State(frozenset(itertools.compress(self.fluents, self.initial)))
 
     def moves_of(self, role: int) -> range:
         return range(self.move_offsets[role], self.move_offsets[role + 1])

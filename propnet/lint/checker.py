@@ -1,9 +1,7 @@
 """A whole check of one rule sheet."""
 
 from collections.abc import Callable
-from pathlib import Path
 
-import gdl_games
 from propnet.errors import Error, LimitError, SheetError
 from propnet.gdl.source import Source
 from propnet.gdl.syntax import Sheet
@@ -12,7 +10,7 @@ from propnet.lint.budgeted import in_child
 from propnet.lint.findings import Coverage, Finding, Played, of_error, of_remarks
 from propnet.lint.settings import Settings
 from propnet.lint.text import TextCheck
-from propnet.loading import load
+from propnet.loading import load, path_of
 
 Progress = Callable[[str], None]
 
@@ -22,7 +20,7 @@ class Checker:
 
     def __init__(self, game: str, settings: Settings) -> None:
         self._game, self._settings = game, settings
-        self._path = gdl_games.path(game) if game in gdl_games.names() else Path(game)
+        self._path = path_of(game)
         self._text: TextCheck | None = None
         self.name = self._path.stem
         self.coverage = Coverage()

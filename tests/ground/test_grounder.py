@@ -98,6 +98,13 @@ def test_a_wall_that_never_moves_bounds_the_state():
         game.is_terminal(game.state(["(at 0 0 0)"]))
 
 
+def test_auto_plays_a_state_without_the_wall_on_logic():
+    propnet.loads(WALLED_IN, engine="interpreter")  # so that `auto` finds the propnet in the cache
+    game = propnet.loads(WALLED_IN)
+    after = game.next_state(game.state(["(at 2 2 2)"]), ["wait"])
+    assert "(at 3 3 3)" in game.fluents(after)
+
+
 def test_a_long_sum_is_added_a_term_at_a_time(impatient):
     terms = " ".join(f"(true (die {k} ?n{k})) (sum ?s{k} ?n{k} ?s{k + 1})" for k in range(1, 8))
     program = ground(f"""{PLAYABLE} {numbers(60)} {" ".join(f"(face {n})" for n in range(8))}

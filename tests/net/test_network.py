@@ -1,4 +1,5 @@
 import io
+from random import Random
 
 import networkx as nx
 import pytest
@@ -7,7 +8,8 @@ from hypothesis import strategies as st
 
 from propnet import loads
 from propnet.net.export import write_dot, write_graphml
-from tests.support.bundled import bundled
+from tests.support.agreement import random_match
+from tests.support.bundled import bundled, naive
 
 ODD_SYMBOL = r'<a&amp"\n>'
 KINDS = {"base", "input", "and", "or", "not", "transition", "legal", "goal", "terminal"}
@@ -27,6 +29,38 @@ def test_every_cycle_passes_from_a_transition_to_its_base():
     backward = [(source, target) for source, target in graph.edges if source >= target]
     assert {(kinds[source], kinds[target]) for source, target in backward} == {("transition", "base")}
     assert all(graph.nodes[source]["term"] == graph.nodes[target]["term"] for source, target in backward)
+
+
+def holding(graph, fluents, moves):
+    """The nodes that are true."""
+    on = set()
+    for node, about in graph.nodes(data=True):
+        inputs = [source in on for source in graph.predecessors(node)]
+        if about["kind"] == "base":
+            holds = about["term"] in fluents
+        elif about["kind"] == "input":
+            holds = moves.get(about["role"]) == about["term"]
+        else:
+            holds = all(inputs) if about["kind"] == "and" else any(inputs) != (about["kind"] == "not")
+        if holds:
+            on.add(node)
+    return [graph.nodes[node] for node in on]
+
+
+@pytest.mark.parametrize("name", ["tic_tac_toe", "goofspiel"])
+def test_the_graph_means_what_the_rules_do(name):
+    graph, rules, random = bundled(name).graph, naive(name), Random(1)
+    for state in random_match(rules, random, depth_limit=20):
+        legal = {role: rules.legal_moves(state, role) for role in rules.roles}
+        moves = {role: random.choice(each) for role, each in legal.items() if each}
+        on = holding(graph, state, moves)
+        assert {(each["role"], each["term"]) for each in on if each["kind"] == "legal"} == {
+            (role, move) for role in legal for move in legal[role]
+        }
+        assert any(each["kind"] == "terminal" for each in on) == rules.is_terminal(state)
+        if not rules.is_terminal(state):
+            after = {each["term"] for each in on if each["kind"] == "transition"}
+            assert after == rules.next_state(state, list(moves.values()))
 
 
 @pytest.mark.parametrize("closure", CLOSURES)
