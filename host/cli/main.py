@@ -15,6 +15,7 @@ COMMANDS = (
     "graph",
     "bench",
     "play",
+    "solve",
     "serve",
     "arena",
     "hdl",

@@ -1,6 +1,6 @@
 """What a search learnt about a position."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -8,7 +8,9 @@ class MoveStatistics:
     move: str
     visits: int
     mean_goal: float | None
-    """None until a result for the move has come back."""
+    """None until a result for the move has come back, or if alpha-beta knows only that it is no better."""
+    proven: bool = False
+    """Whether that is the exact result of best play."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,10 @@ class Analysis:
     seconds: float
     nodes: int
     reused_nodes: int
+    solved: bool = False
+    """Whether the position's value is proven, so that more search would change nothing."""
+    depth: int | None = None
+    """The steps that a player of the minimax family looked ahead. Its `visits` count nodes."""
 
     @property
     def playouts_per_second(self) -> float:
@@ -28,17 +34,29 @@ class Analysis:
     def continued_by(self, later: "Analysis") -> "Analysis":
         """Both searches of one position as one, though the second grew a tree of its own."""
         moves = {role: _pooled(self.moves[role], later.moves[role]) for role in self.moves}
-        return Analysis(moves, self.playouts + later.playouts, later.seconds, later.nodes, self.reused_nodes)
+        return replace(
+            later, moves=moves, playouts=self.playouts + later.playouts, reused_nodes=self.reused_nodes
+        )
 
 
 def _pooled(
     first: tuple[MoveStatistics, ...], second: tuple[MoveStatistics, ...]
 ) -> tuple[MoveStatistics, ...]:
-    totals: dict[str, tuple[int, float]] = {}
-    for each in (*first, *second):
-        visits, goals = totals.get(each.move, (0, 0.0))
-        totals[each.move] = visits + each.visits, goals + each.visits * (each.mean_goal or 0)
-    ranked = sorted(totals.items(), key=lambda item: item[1], reverse=True)
-    return tuple(
-        MoveStatistics(move, visits, goals / visits if visits else None) for move, (visits, goals) in ranked
+    """The second search is the faster by far, so its order stands unless it has hardly begun."""
+    if not any(each.proven for each in second) and _visits(first) > _visits(second):
+        first, second = second, first
+    others = {each.move: each for each in first}
+    return tuple(_sum(each, others[each.move]) for each in second)
+
+
+def _visits(moves: tuple[MoveStatistics, ...]) -> int:
+    return sum(each.visits for each in moves)
+
+
+def _sum(one: MoveStatistics, other: MoveStatistics) -> MoveStatistics:
+    visits = one.visits + other.visits
+    if one.proven or other.proven or not visits:
+        return replace(one if one.proven else other, visits=visits)
+    return MoveStatistics(
+        one.move, visits, sum(each.visits * (each.mean_goal or 0) for each in (one, other)) / visits
     )

@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+import functools
 import math
+import pkgutil
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
+
+from host.search.budget import Budget
 
 if TYPE_CHECKING:
     from host.search.player import Player
@@ -13,6 +18,10 @@ if TYPE_CHECKING:
     from propnet import Game
 
 MOST_THREADS = 1024
+# Each step of the minimax family takes up to six of the thousand frames that Python allows.
+MOST_DEPTH = 128
+# One state's playouts cannot be stopped at a deadline.
+_MOST_SAMPLES = 4096
 
 Options = Mapping[str, Any]
 
@@ -46,21 +55,68 @@ def _random(game: Game, options: Options, seed: int | None, source: PlayoutSourc
     return RandomPlayer(game, seed=seed)
 
 
+def _importable(text: str) -> str:
+    if not re.fullmatch(r"[\w.]+:[\w.]+", text):
+        raise ValueError(text)
+    return text
+
+
+def _budget(options: Options) -> Budget | None:
+    limited = "time" in options or "playouts" in options
+    return Budget(seconds=options.get("time"), playouts=options.get("playouts")) if limited else None
+
+
 def _mcts(game: Game, options: Options, seed: int | None, source: PlayoutSource | None) -> Player:
-    from host.search.budget import Budget
     from host.search.cpu_source import CpuSource
     from host.search.mcts_player import MctsPlayer
 
-    limited = "time" in options or "playouts" in options
-    budget = Budget(seconds=options.get("time"), playouts=options.get("playouts")) if limited else None
-    return MctsPlayer(game, budget, source or CpuSource(game, threads=options.get("threads", 1)), seed=seed)
+    source = source or CpuSource(game, threads=options.get("threads", 1))
+    return MctsPlayer(game, _budget(options), source, seed=seed)
 
 
-_TIME = Option(_positive(float), "a positive number of seconds")
-_PLAYOUTS = Option(_positive(int), "a positive whole number")
-_THREADS = Option(_positive(int, MOST_THREADS + 1), f"a whole number from 1 to {MOST_THREADS}")
+def _flat(game: Game, options: Options, seed: int | None, source: PlayoutSource | None) -> Player:
+    from host.search.classical.flat import FlatPlayer
+
+    return FlatPlayer(game, _budget(options), seed=seed)
+
+
+def _deepening(
+    method: str, game: Game, options: Options, seed: int | None, source: PlayoutSource | None
+) -> Player:
+    from host.search.classical.deepening import DeepeningPlayer
+    from host.search.classical.evaluation import find_evaluation
+
+    return DeepeningPlayer(
+        game,
+        pkgutil.resolve_name(f"host.search.classical.{method.lower()}:{method}"),
+        depth=options.get("depth"),
+        seconds=options.get("time"),
+        evaluation=find_evaluation(options["eval"]) if "eval" in options else None,
+        samples=options.get("samples"),
+        seed=seed,
+    )
+
+
+def _up_to(most: int) -> Option:
+    return Option(_positive(int, most + 1), f"a whole number from 1 to {most}")
+
+
+_BUDGET = {
+    "time": Option(_positive(float), "a positive number of seconds"),
+    "playouts": Option(_positive(int), "a positive whole number"),
+}
+_HORIZON = {
+    "time": _BUDGET["time"],
+    "depth": _up_to(MOST_DEPTH),
+    "eval": Option(_importable, "a function's name, as module:function"),
+    "samples": _up_to(_MOST_SAMPLES),
+}
 
 KINDS: Mapping[str, Kind] = {
     "random": Kind({}, _random),
-    "mcts": Kind({"time": _TIME, "playouts": _PLAYOUTS, "threads": _THREADS}, _mcts),
+    "mcts": Kind({**_BUDGET, "threads": _up_to(MOST_THREADS)}, _mcts),
+    "flat": Kind(_BUDGET, _flat),
+    "minimax": Kind(_HORIZON, functools.partial(_deepening, "Minimax")),
+    "alphabeta": Kind(_HORIZON, functools.partial(_deepening, "AlphaBeta")),
+    "expectiminimax": Kind(_HORIZON, functools.partial(_deepening, "Expectiminimax")),
 }

@@ -52,7 +52,7 @@ def test_a_player_spec_prints_as_it_was_typed(text):
 @pytest.mark.parametrize(
     ("text", "reason"),
     [
-        ("alphabeta", "the players are human, random, mcts"),
+        ("deep_blue", "the players are human, random, mcts"),
         ("random:time=1", "it takes none"),
         ("mcts:depth=3", "it takes time, playouts, threads"),
         ("mcts:time=nan", "positive number of seconds"),

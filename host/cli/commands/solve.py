@@ -1,0 +1,112 @@
+"""Give a small game's exact value and best moves."""
+
+from __future__ import annotations
+
+import argparse
+from typing import TYPE_CHECKING
+
+import propnet
+from host.cli import options, terminal
+from host.search.chance import chance_seat
+from host.search.exact.limits import MOST_SECONDS, MOST_STATES
+
+if TYPE_CHECKING:
+    from fractions import Fraction
+
+    from host.search.exact.solver import Solution
+
+_LONGEST_FRACTION = 24
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_game(parser)
+    options.add_engine(parser)
+    options.add_build_budget(parser)
+    parser.add_argument(
+        "--state", nargs="+", metavar="FLUENT", help="solve the state where these hold (default: the first)"
+    )
+    parser.add_argument(
+        "--states",
+        type=options.whole_number(1, 10**9),
+        default=MOST_STATES,
+        metavar="N",
+        help="refuse a game that has more (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--seconds",
+        type=options.seconds,
+        default=MOST_SECONDS,
+        help="refuse a game that takes longer (default: %(default)s)",
+    )
+    options.add_json(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from host.search.exact.solver import TooLargeError, solve
+
+    game = options.load_game(arguments.game, arguments.engine, arguments)
+    state = game.state(arguments.state) if arguments.state else None
+    try:
+        with terminal.progress(f"Solving {game.name}") as stage:
+            solution = solve(
+                game, state, most_states=arguments.states, most_seconds=arguments.seconds, progress=stage
+            )
+    except TooLargeError as error:
+        raise propnet.LimitError(f"{error}. --states and --seconds raise the limits.") from None
+    if arguments.json:
+        terminal.print_json(_report(game, solution))
+    else:
+        _print(game, solution)
+    return 0
+
+
+def _report(game: propnet.Game, solution: Solution) -> object:
+    return {
+        "game": game.name,
+        "states": solution.states,
+        "values": {role: float(value) for role, value in solution.values.items()},
+        "exact_values": {role: _in_full(value) for role, value in solution.values.items()},
+        "best_moves": {
+            role: [each.move for each in own if each.chance] for role, own in solution.moves.items()
+        },
+        "moves": {
+            role: [
+                {"move": each.move, "value": float(each.value), "chance": float(each.chance)} for each in own
+            ]
+            for role, own in solution.moves.items()
+        },
+    }
+
+
+def _print(game: propnet.Game, solution: Solution) -> None:
+    from rich.table import Column, Table
+
+    values = {
+        role: value for seat, (role, value) in enumerate(solution.values.items()) if seat != chance_seat(game)
+    }
+    worth = ", ".join(f"{role} {_number(value)}" for role, value in values.items())
+    is_draw = len(values) > 1 and len(set(values.values())) == 1
+    screen = terminal.console()
+    rows = [("game", game.name), ("states", f"{solution.states:,}"), ("value", worth + ": a draw" * is_draw)]
+    screen.print(terminal.facts(rows))
+    for role, moves in solution.moves.items():
+        table = Table(Column(terminal.plain(role), overflow="fold"), "value", "", box=None, pad_edge=False)
+        for each in moves:
+            verdict = "best" if len(solution.moves) == 1 else f"play {float(each.chance):.1%} of the time"
+            table.add_row(terminal.plain(each.move), _number(each.value), verdict if each.chance else "")
+        screen.print()
+        screen.print(table)
+
+
+def _in_full(value: Fraction) -> str:
+    """Python refuses to print an integer of over 4,300 digits, but not a Decimal."""
+    from decimal import Decimal
+
+    return f"{Decimal(value.numerator)}/{Decimal(value.denominator)}".removesuffix("/1")
+
+
+def _number(value: Fraction) -> str:
+    if value.denominator == 1:
+        return str(value)
+    exact = _in_full(value)
+    return f"{float(value):.6g}" + (f" ({exact})" if len(exact) <= _LONGEST_FRACTION else "")

@@ -1,0 +1,31 @@
+"""When a search must end."""
+
+import math
+import time
+from threading import Event
+
+
+class Clock:
+    """Runs out after `seconds`, if given, or when `stop` is set."""
+
+    def __init__(self, seconds: float | None, stop: Event | None = None) -> None:
+        self._started = time.perf_counter()
+        self.seconds, self.stop = seconds, stop
+
+    @property
+    def is_limited(self) -> bool:
+        """If not, nothing may depend on the time, so that a seed fixes the search."""
+        return self.seconds is not None
+
+    @property
+    def elapsed(self) -> float:
+        return time.perf_counter() - self._started
+
+    @property
+    def left(self) -> float:
+        if self.stop is not None and self.stop.is_set():
+            return 0.0
+        return math.inf if self.seconds is None else self.seconds - self.elapsed
+
+    def has_run_out(self) -> bool:
+        return self.left <= 0

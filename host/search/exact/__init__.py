@@ -1,0 +1,1 @@
+"""The exact solution of a game that is small enough to list."""

@@ -1,0 +1,154 @@
+"""Backward induction over all of a game's states."""
+
+import itertools
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+
+from host.search.chance import chance_seat
+from host.search.exact.limits import MOST_SECONDS, MOST_STATES, STEPS_PER_STATE
+from host.search.exact.stage import Play, Value, best_play
+from host.search.exact.state_space import StateSpace
+from host.search.positions import LogicPositions, NetPositions
+from propnet import Game, LimitError, RuleError, State
+from propnet.faults import listed
+
+_BATCH, _BATCH_ON_LOGIC = 4096, 8
+_REPORT_EVERY_SECONDS = 0.1
+
+
+@dataclass(frozen=True)
+class MoveValue:
+    move: str
+    value: Fraction
+    """The role's expected goal if it plays this, and all other play is best."""
+    chance: Fraction
+    """How often best play makes it. Equally good moves share, unless roles choose at once and must mix."""
+
+
+@dataclass(frozen=True)
+class Solution:
+    values: dict[str, Fraction]
+    """Each role's expected goal."""
+    moves: dict[str, tuple[MoveValue, ...]]
+    """For each role that has a choice, its moves, best first."""
+    states: int
+
+
+def solve(
+    game: Game,
+    state: State | None = None,
+    *,
+    most_states: int = MOST_STATES,
+    most_seconds: float = MOST_SECONDS,
+    progress: Callable[[str], None] | None = None,
+) -> Solution:
+    """Solve the game from `state`, or from its start.
+
+    A role maximises its own goal, then minimises the sum of the others', then draws lots. Raises `LimitError`
+    if the game is too large or has no single value, and `RuleError` if play can go on for ever.
+    """
+    return _Solver(
+        game, game.initial_state if state is None else state, most_states, most_seconds, progress
+    ).run()
+
+
+class _Solver:
+    def __init__(
+        self,
+        game: Game,
+        start: State,
+        most_states: int,
+        most_seconds: float,
+        progress: Callable[[str], None] | None,
+    ) -> None:
+        self._game, self._most_states, self._most_seconds, self._progress = (
+            game,
+            most_states,
+            most_seconds,
+            progress,
+        )
+        if game.engine == "logic":
+            self._space = StateSpace(LogicPositions(game), start, _BATCH_ON_LOGIC)
+        else:
+            self._space = StateSpace(NetPositions(game.batch), start, _BATCH)
+        self._chance = chance_seat(game)
+        self._values: dict[int, Value] = {}
+        self._started, self._reported = time.monotonic(), -math.inf
+
+    def run(self) -> Solution:
+        space, roles = self._space, self._game.roles
+        space.explore(self._watch)
+        self._values.update(space.goals)
+        self._induce()
+        values = {role: Fraction(value) for role, value in zip(roles, self._values[0], strict=True)}
+        if 0 in space.goals:
+            return Solution(values, {}, 1)
+        play, names = self._play(0), space.moves(0)
+        return Solution(
+            values, {roles[role]: _ranked(play, role, names[role]) for role in play.mixes}, len(space)
+        )
+
+    def _induce(self) -> None:
+        """Depth first, so that a state's children have their values before it."""
+        space, values = self._space, self._values
+        path = {} if 0 in values else {0: iter(space.children(0))}
+        while path:
+            number = next(reversed(path))
+            child = next((each for each in path[number] if each not in values), None)
+            if child is None:
+                values[number] = self._play(number).value
+                path.popitem()
+                self._watch()
+            elif child in path:
+                raise RuleError(
+                    f"{self._game.name} is endless: play can come back for ever to {self._show(child)}"
+                )
+            else:
+                path[child] = iter(space.children(child))
+
+    def _play(self, number: int) -> Play:
+        values = [self._values[child] for child in self._space.children(number)]
+        play = best_play(self._space.move_counts[number], values, self._chance)
+        if play is None:
+            raise LimitError(
+                f"{self._game.name} has no single exact value: in {self._show(number)}, roles choose "
+                "at once, and they are not two whose goals add up to a constant"
+            )
+        return play
+
+    def _show(self, number: int) -> str:
+        fluents = sorted(self._game.fluents(self._space.state(number)))
+        return f"the state with {listed(fluents)}" if fluents else "the empty state"
+
+    def _watch(self) -> None:
+        space, now, excess = self._space, time.monotonic(), None
+        if len(space) > self._most_states:
+            excess = f"it has more than {self._most_states:,} states"
+        elif space.steps > STEPS_PER_STATE * self._most_states:
+            excess = f"it has more than {STEPS_PER_STATE * self._most_states:,} joint moves"
+        elif now - self._started > self._most_seconds:
+            excess = f"{self._most_seconds:g} s were not enough, with {len(space):,} states found"
+        if excess:
+            raise TooLargeError(f"{self._game.name} is too large to solve: {excess}")
+        if self._progress and now - self._reported > _REPORT_EVERY_SECONDS:
+            self._reported = now
+            self._progress(f"{len(space):,} states found, {len(self._values):,} solved")
+
+
+class TooLargeError(LimitError):
+    pass
+
+
+def _ranked(play: Play, role: int, names: list[str]) -> tuple[MoveValue, ...]:
+    values = [Fraction(0)] * len(names)
+    place = list(play.mixes).index(role)
+    for joint_move, outcome in zip(
+        itertools.product(*map(enumerate, play.mixes.values())), play.outcomes, strict=True
+    ):
+        others = math.prod(Fraction(chance) for at, (_, chance) in enumerate(joint_move) if at != place)
+        values[joint_move[place][0]] += others * outcome[role]
+    moves = map(MoveValue, names, values, map(Fraction, play.mixes[role]))
+    return tuple(sorted(moves, key=lambda each: (-each.value, -each.chance)))
