@@ -101,8 +101,6 @@ def check(plan: Plan, specs: Sequence[PlayerSpec]) -> None:
         if count > 1:
             raise ArgumentError(f"{name} serves one player at a time, but {count} players name it")
     for game in plan.games:
-        if not game.seats:
-            raise ArgumentError(f"{game.name} has no role for a player: chance plays its only one")
         if game.seats > 1 and len(specs) == 1:
             raise ArgumentError(f"{game.name} has {game.seats} seats, so name at least two players")
         if game.seats > len(specs) and needed:

@@ -49,6 +49,8 @@ class Standings:
     """Ended by a fault of the rules, and not scored."""
     players: list[Standing]
     """Those who have a score, best rated first."""
+    next_pairing: tuple[str, ...]
+    """The two players whose match would teach the ratings most; empty if there is no choice."""
 
 
 def interval(mean: float, count: int) -> tuple[float, float]:
@@ -67,11 +69,13 @@ def standings(plan: Plan, results: Sequence[Result]) -> Standings:
         for player in result.showings:
             played[player].append(result)
     rows = [_standing(plan, player, played[player], ratings) for player in sorted(played)]
+    pair = ratings.most_informative(2, {}) if len(plan.players) > 2 else ()
     return Standings(
         matches=len(results),
         cut=sum(result.was_cut for result in results),
         void=sum(not result.showings for result in results),
         players=sorted(rows, key=lambda row: (-row.rating, -row.score.mean)),
+        next_pairing=tuple(plan.players[player] for player in pair),
     )
 
 

@@ -39,8 +39,7 @@ class Commentary:
         if match.goals is None:
             self._say(plain(f"Cut at the depth limit of {len(match.steps):,} steps.", "bold yellow"))
             return
-        seats = seats_of(self._game) or self._game.roles
-        goals = {role: match.goals[self._game.roles.index(role)] for role in seats}
+        goals = {role: match.goals[self._game.roles.index(role)] for role in seats_of(self._game)}
         leaders = [role for role, goal in goals.items() if goal == max(goals.values())]
         if len(goals) == 1:
             verdict = "Game over"

@@ -8,7 +8,6 @@ from host.ggp.messages import LONGEST_CLOCK, Abort, Info, Message, Play, Start, 
 from host.ggp.rules import as_kif
 from host.players.clocks import GRACE_SECONDS, Clocks
 from host.players.faults import PlayerError, legal_move
-from host.players.sheet import text_of
 from host.search.match import Follower
 from host.search.player import Decision
 from propnet import ArgumentError, Game, State
@@ -45,7 +44,7 @@ class RemotePlayer(Follower):
 
     def begin(self, role: str) -> None:
         self._moves, self._finished = (), False
-        rules, clocks = as_kif(text_of(self._game)), self._clocks
+        rules, clocks = as_kif(self._game.text), self._clocks
         start = Start(self._match, role, rules, clocks.start, clocks.play)
         reply = _ask(self._url, start, clocks.start + GRACE_SECONDS)
         if reply.lower() != "ready":

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from host.players.clocks import Clocks
-from host.search.chance import chance_role
+from host.search.chance import chance_seat
 from host.search.player_spec import PlayerSpec
 from propnet import ArgumentError
 
@@ -28,7 +28,7 @@ _log = logging.getLogger("propnet")
 
 def seats_of(game: Game) -> tuple[str, ...]:
     """The roles that players take: all but the one that chance plays."""
-    return tuple(role for role in game.roles if role != chance_role(game))
+    return tuple(role for seat, role in enumerate(game.roles) if seat != chance_seat(game))
 
 
 def by_role(game: Game, specs: Sequence[PlayerSpec]) -> list[PlayerSpec]:
@@ -36,12 +36,12 @@ def by_role(game: Game, specs: Sequence[PlayerSpec]) -> list[PlayerSpec]:
 
     Chance needs no player, but may be given `random`.
     """
-    seats, chance = seats_of(game), chance_role(game)
-    if chance and len(specs) == len(game.roles) and specs[game.roles.index(chance)] == CHANCE:
-        specs = [spec for spec, role in zip(specs, game.roles, strict=True) if role != chance] or specs
-    if not specs or len(specs) > max(len(seats), 1):
+    seats, chance = seats_of(game), chance_seat(game)
+    if chance is not None and len(specs) == len(game.roles) and specs[chance] == CHANCE:
+        specs = [*specs[:chance], *specs[chance + 1 :]]
+    if not specs or len(specs) > len(seats):
         problem = f"{len(specs)} players are too many" if specs else "name a player"
-        raise ArgumentError(f"{problem}: the roles to fill in {game.name} are {', '.join(seats) or 'none'}")
+        raise ArgumentError(f"{problem}: the roles to fill in {game.name} are {', '.join(seats)}")
     taken = [specs[min(seat, len(specs) - 1)] for seat in range(len(seats))]
     for spec in taken:
         if spec.is_remote and taken.count(spec) > 1:
@@ -52,7 +52,7 @@ def by_role(game: Game, specs: Sequence[PlayerSpec]) -> list[PlayerSpec]:
 def names_by_role(game: Game, specs: Sequence[PlayerSpec]) -> tuple[str | None, ...]:
     """As a record has them, with None for chance."""
     named = zip(game.roles, by_role(game, specs), strict=True)
-    return tuple(None if role == chance_role(game) else str(spec) for role, spec in named)
+    return tuple(str(spec) if role in seats_of(game) else None for role, spec in named)
 
 
 class Boards(contextlib.ExitStack):

@@ -8,10 +8,6 @@ import propnet
 from propnet.build.budget import MEGABYTES, SECONDS
 
 
-def text_of(game: propnet.Game) -> str:
-    return game._engines.build.source.text
-
-
 @dataclass(frozen=True)
 class Sheet:
     name: str
@@ -21,11 +17,10 @@ class Sheet:
     build_megabytes: float = MEGABYTES
 
     def load(self) -> propnet.Game:
-        game = propnet.loads(
+        return propnet.loads(
             self.text,
+            name=self.name,
             engine=self.engine,
             build_seconds=self.build_seconds,
             build_megabytes=self.build_megabytes,
         )
-        game.name = self.name
-        return game

@@ -6,11 +6,12 @@ import contextlib
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from host.search.player import Decision, Player
 from propnet import ArgumentError, IllegalMoveError
+from propnet.gdl.kif import normal_form
 
 if TYPE_CHECKING:
     from propnet import Game, State
@@ -73,8 +74,11 @@ def play_match(
             if len(steps) >= step_limit:
                 return Match(tuple(steps), None)
             decisions, seconds = zip(*(_timed(player, state, role) for player, role in seats), strict=True)
+            after = game.next_state(state, [decision.move for decision in decisions])
+            decisions = tuple(
+                _respelled(game, state, *each) for each in zip(game.roles, decisions, strict=True)
+            )
             moves = [decision.move for decision in decisions]
-            after = game.next_state(state, moves)
             steps.append(Step(len(steps) + 1, state, decisions, after, seconds))
             for follower, _ in followers:
                 follower.observe(moves, last=game.is_terminal(after))
@@ -95,3 +99,9 @@ def as_decision(answer: object) -> Decision:
 def _timed(player: Player, state: State, role: str) -> tuple[Decision, float]:
     started = time.perf_counter()
     return as_decision(player.choose(state, role)), time.perf_counter() - started
+
+
+def _respelled(game: Game, state: State, role: str, decision: Decision) -> Decision:
+    """A legal move as the sheet spells it, since a remote player may know it in no other spelling."""
+    legal = {move.lower(): move for move in game.legal_moves(state, role)}
+    return replace(decision, move=legal[normal_form(decision.move)])

@@ -13,10 +13,11 @@ from concurrent.futures import Executor
 from dataclasses import replace
 
 from host.ggp.messages import MessageError, Start
+from host.ggp.spelling import Spelling
 from host.players.faults import PlayerError, legal_move
 from host.players.orders import Begin, Choose, Load, Ponder
+from host.players.seating import seats_of
 from host.players.sheet import Sheet
-from host.search.chance import chance_role
 from host.server.guard import Guard
 from host.server.settings import Settings
 from host.server.stand_in import StandIn
@@ -33,8 +34,9 @@ class Seat:
         self.match = start.match
         self._start, self._settings, self._guard, self._reasoning = start, settings, guard, reasoning
         self._sheet = Sheet(
-            "rules", start.rules, settings.engine, settings.build_seconds, settings.build_megabytes
+            start.match, start.rules, settings.engine, settings.build_seconds, settings.build_megabytes
         )
+        self._spelling = Spelling("")
         self._random = random.Random(settings.seed)
         self._loop = asyncio.get_running_loop()
         self._opened = self._loop.run_in_executor(reasoning, self._open)
@@ -71,12 +73,12 @@ class Seat:
             stand_in = StandIn(game, state, role, legal, self._random.getrandbits(63))
             # A user's player is asked at every step, as in any match.
             has_a_say = len(legal) > 1 or (self._settings.player.is_own and self._guard.is_ready)
-            if has_a_say and role != chance_role(game) and self._is_awake:
+            if has_a_say and role in seats_of(game) and self._is_awake:
                 move = await self._choose(state, role, legal, stand_in, arrived + self._start.play_clock)
             else:
                 move = stand_in.best
             self._ponder(game, state, role)
-            return move
+            return self._spelling.of(move)
 
     def rest(self) -> None:
         """Stop thinking and building. A later `play` takes the match up again."""
@@ -121,11 +123,12 @@ class Seat:
         return self._loop.run_in_executor(self._reasoning, stand_in.think, deadline, self._stop_thinking)
 
     def _ponder(self, game: Game, state: State, role: str) -> None:
-        if self._settings.ponder and self._is_awake and role != chance_role(game):
+        if self._settings.ponder and self._is_awake and role in seats_of(game):
             self._guard.ponder(Ponder(state, role))
 
     def _open(self) -> tuple[Game, str]:
         game = replace(self._sheet, engine="logic").load()
+        self._spelling = Spelling(self._sheet.text)
         asked = normal_form(self._start.role)
         for role in game.roles:
             if role.lower() == asked:

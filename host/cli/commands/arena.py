@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from host.players.record import Record
     from host.players.sheet import Sheet
 
+_UNFOLDED_WIDTH = 1000  # in a file, a player's name should stay on one line
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -91,13 +93,13 @@ def _planned(arguments: argparse.Namespace) -> tuple[list[Sheet], Plan]:
     from host.arena.plan import Plan, PlannedGame, check, labels
     from host.players.documents import as_text
     from host.players.seating import seats_of
-    from host.players.sheet import Sheet, text_of
+    from host.players.sheet import Sheet
 
     sheets, games = [], []
     for name in arguments.games:
         game = options.load_game(name, "logic")
         budget = arguments.build_seconds, arguments.build_megabytes
-        sheets.append(Sheet(as_text(game.name), text_of(game), arguments.engine, *budget))
+        sheets.append(Sheet(as_text(game.name), game.text, arguments.engine, *budget))
         games.append(PlannedGame.of(sheets[-1].name, sheets[-1].text, len(seats_of(game))))
     plan = Plan(
         games=tuple(games),
@@ -168,6 +170,8 @@ def _report(store: Store, results: list[Result], arguments: argparse.Namespace) 
         terminal.print_json({"store": str(store.folder), **asdict(table)})
         return 0
     screen = terminal.console()
+    if not screen.is_terminal:
+        screen.width = _UNFOLDED_WIDTH
     screen.print(draw_standings(table))
     if results:
         example = shlex.quote(str(store.path_of(min(result.fixture for result in results))))

@@ -71,7 +71,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _usual_players(game: propnet.Game) -> list[PlayerSpec]:
     at_keyboard = sys.stdin is not None and sys.stdin.isatty()
     kinds = ["human", "mcts"] if at_keyboard else ["mcts"]
-    return [PlayerSpec.parse(kind) for kind in kinds[: len(seats_of(game)) or 1]]
+    return [PlayerSpec.parse(kind) for kind in kinds[: len(seats_of(game))]]
 
 
 def _play(
@@ -85,6 +85,8 @@ def _play(
     screen.quiet = arguments.json and "human" not in names
     naming.find_code_here(specs)
     with contextlib.ExitStack() as stack:
+        if arguments.json:  # a user's player may print
+            stack.enter_context(contextlib.redirect_stdout(sys.stderr))
         with terminal.progress("Preparing the players (the first run compiles the search)"):
             seating = seated(
                 game,
@@ -130,7 +132,7 @@ class _Shown(Follower):
                 return self._player.choose(state, role)
         except (propnet.Error, BrokenPipeError):
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise propnet.Error(f"{self._name} failed as {role}: {describe(error)}") from error
 
     def observe(self, moves: Sequence[str], *, last: bool) -> None:
@@ -161,7 +163,6 @@ def _store(
 ) -> None:
     from host.players import documents
     from host.players.record import Record, turns
-    from host.players.sheet import text_of
 
     record = Record(
         game=documents.as_text(game.name),
@@ -170,7 +171,7 @@ def _store(
         goals=match.goals,
         seed=arguments.seed,
         steps=turns(match.steps),
-        rules=text_of(game),
+        rules=game.text,
     )
     documents.write(arguments.record, record)
 

@@ -30,7 +30,10 @@ def draw_standings(standings: Standings) -> RenderableType:
         summary += f"; {standings.cut:,} cut at the depth limit"
     if standings.void:
         summary += f"; {standings.void:,} not scored, for a fault in the rules"
-    return Group(*parts, plain(f"{summary}."))
+    parts.append(plain(f"{summary}."))
+    if standings.next_pairing:
+        parts.append(plain(f"Most informative next pairing: {' and '.join(standings.next_pairing)}"))
+    return Group(*parts)
 
 
 def _table(names: list[str], figures: list[str] | tuple[str, ...]) -> Table:
