@@ -1,6 +1,7 @@
 """The player's process as the server needs it: never waited for past a deadline, and replaced if it fails."""
 
 import asyncio
+import contextlib
 import logging
 import time
 from concurrent.futures import Future
@@ -11,6 +12,7 @@ from host.players.orders import Begin, Choose, End, Load, Ponder, Prepare, WarmU
 from host.players.process import PlayerProcess
 
 _SECONDS_TO_END = 2.0
+_SECONDS_OVERDUE = 15.0  # a new process loses its game's build, so one that is only slow is spared
 
 _log = logging.getLogger("propnet")
 
@@ -28,7 +30,11 @@ class Guard:
 
     @property
     def is_ready(self) -> bool:
-        """Whether the player has been made for the match in hand."""
+        """Whether the player has been made for the match in hand, and is not still at an earlier move."""
+        return self._has_begun and (self._overdue is None or self._overdue.done())
+
+    @property
+    def _has_begun(self) -> bool:
         begun = self._beginning
         return bool(begun and begun.done() and begun.result() and self._process.is_alive)
 
@@ -45,6 +51,9 @@ class Guard:
 
     async def wait_until_ready(self, deadline: float) -> None:
         """Also returns if the player cannot be made, or the match ends."""
+        if self._overdue and not self._overdue.done():
+            with contextlib.suppress(TimeoutError, PlayerError):
+                await _reply(self._overdue, deadline)
         self._revive()
         if self._beginning:
             await _wait(self._beginning, deadline)
@@ -55,11 +64,10 @@ class Guard:
         process = self._process
         reply = process.ask(order)
         try:
-            return await asyncio.wait_for(asyncio.wrap_future(reply), max(deadline - time.monotonic(), 1e-3))
+            return await _reply(reply, deadline)
         except TimeoutError:
-            if self._overdue and not self._overdue.done():
-                process.close("it hangs")
             self._overdue = reply
+            asyncio.get_running_loop().call_later(_SECONDS_OVERDUE, self._make_sure, process, reply)
             raise PlayerError("timeout", "it did not answer in time") from None
         finally:
             self._revive()
@@ -122,7 +130,7 @@ class Guard:
         self._revive()
         if self._beginning:
             await asyncio.wait([self._beginning])
-        if self.is_ready:
+        if self._has_begun:
             try:
                 await asyncio.wrap_future(self._process.ask(order))
             except PlayerError as error:
@@ -133,11 +141,15 @@ class Guard:
         if self._pondering:
             self._pondering.cancel()
 
-    def _make_sure(self, process: PlayerProcess, ended: Future[str]) -> None:
-        if not ended.done():
+    def _make_sure(self, process: PlayerProcess, reply: Future[str]) -> None:
+        if not reply.done():
             process.close("it hangs")
             if not self._opening and process is self._process:
                 self._launch()
+
+
+async def _reply(reply: Future[str], deadline: float) -> str:
+    return await asyncio.wait_for(asyncio.wrap_future(reply), max(deadline - time.monotonic(), 1e-3))
 
 
 async def _wait(task: asyncio.Task[Any], deadline: float) -> None:

@@ -75,6 +75,7 @@ class Seat:
             has_a_say = len(legal) > 1 or (self._settings.player.is_own and self._guard.is_ready)
             if has_a_say and role in seats_of(game) and self._is_awake:
                 move = await self._choose(state, role, legal, stand_in, arrived + self._start.play_clock)
+                _log.info("%s: %.200s, after %.2f s", self.match, move, time.monotonic() - arrived)
             else:
                 move = stand_in.best
             self._ponder(game, state, role)

@@ -90,6 +90,9 @@ class ByRole(Low):
             case "hangs":
                 note(f"hangs {os.getpid()}")
                 spin()
+            case "dawdles":
+                note(f"dawdles {os.getpid()}")
+                eventually(lambda: "go on" in notes())
             case "cheats":
                 return "(pick everything)"
             case "mumbles":

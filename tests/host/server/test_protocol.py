@@ -212,12 +212,25 @@ def test_the_server_finds_the_best_move_for_a_player_that_fails(manager, caplog,
     assert any("the server moves for the player" in line and cause in line for line in caplog.messages)
 
 
-def test_a_player_that_hangs_is_moved_for_and_replaced(manager):
+def test_a_player_that_hangs_is_moved_for_and_replaced(manager, monkeypatch):
+    monkeypatch.setattr(guard, "_SECONDS_OVERDUE", 0.2)
     manager.start("hangs", picking("hangs"), play_clock=0.4)
     while not notes():
         assert manager.say("( PLAY m NIL )") in (LOW, HIGH)
     assert manager.say(f"( PLAY m ({LOW}) )") in (LOW, HIGH)
     eventually(lambda: has_gone(notes()[0].split()[1]))
+
+
+def test_a_player_that_is_only_slow_is_moved_for_and_kept(manager, monkeypatch):
+    monkeypatch.setattr(guard, "_SECONDS_OVERDUE", 1000)
+    manager.start("dawdles", picking("dawdles"), play_clock=0.4)
+    while not notes():
+        manager.say("( PLAY m NIL )")
+    for _ in range(2):
+        assert manager.say("( PLAY m NIL )") in (LOW, HIGH)
+    players.note("go on")
+    eventually(lambda: manager.say("( PLAY m NIL )") and len(notes()) > 2)
+    assert notes()[2] == notes()[0], "the same process"
 
 
 def test_a_player_that_is_never_ready_costs_no_clock(manager):
