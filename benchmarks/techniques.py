@@ -31,7 +31,10 @@ TECHNIQUES: dict[str, dict[str, Any]] = {
     "scheduling": {"cpu.program.schedule": lambda cells: sorted(cells.operands)},
     "three-input gates": TWO_INPUTS,
     "those, and our own register allocation": TWO_INPUTS
-    | {"cpu.avx512.assembly": functools.partial(llvm_ir.assembly, vector_bits=512)},
+    | {
+        "cpu.avx512.assembly": functools.partial(llvm_ir.assembly, vector_bits=512),
+        "cpu.avx2.assembly": functools.partial(llvm_ir.assembly, vector_bits=256),
+    },
 }
 ROUNDS, ROUND_SECONDS = 40, 0.02
 

@@ -1,13 +1,12 @@
 """Programs to an object file, and an object file into this process."""
 
-import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import llvmlite.binding as llvm
 import numpy as np
 
-from propnet.cpu import avx512, llvm_ir
+from propnet.cpu import avx2, avx512, llvm_ir
 from propnet.cpu.program import Program
 from propnet.cpu.target import Target
 
@@ -20,14 +19,17 @@ class MachineCode:
     rows: int
 
 
+def _assembly(name: str, program: Program, target: Target) -> str:
+    if target.is_ternary:
+        return avx512.assembly(name, program)
+    if target.has("avx2"):
+        return avx2.assembly(name, program)
+    return llvm_ir.assembly(name, program, target.vector_bits)
+
+
 def module_of(programs: Sequence[Program], target: Target) -> llvm.ModuleRef:
-    write = (
-        avx512.assembly
-        if target.is_ternary
-        else functools.partial(llvm_ir.assembly, vector_bits=target.vector_bits)
-    )
     module = llvm.parse_assembly(
-        "\n".join(write(f"program{number}", each) for number, each in enumerate(programs))
+        "\n".join(_assembly(f"program{number}", each, target) for number, each in enumerate(programs))
     )
     module.triple = target.triple
     return module

@@ -19,10 +19,12 @@ class Target:
             features = ""
         return cls(llvm.get_process_triple(), llvm.get_host_cpu_name(), features)
 
+    def has(self, feature: str) -> bool:
+        return f"+{feature}" in self.features.split(",")
+
     @property
     def vector_bits(self) -> int:
-        features = self.features.split(",")
-        return 512 if "+avx512f" in features else 256 if "+avx" in features else 128
+        return 512 if self.has("avx512f") else 256 if self.has("avx") else 128
 
     @property
     def is_ternary(self) -> bool:

@@ -57,26 +57,29 @@ def test_the_interpreter(seed, gates, ternary):
     check(circuit, program, lambda rows: interpret(program.instructions, 0, len(program.instructions), rows))
 
 
-@pytest.mark.parametrize("name", INSTRUCTION_SETS)
-def test_machine_code_runs(name):
-    triple, cpu, features, _ = INSTRUCTION_SETS[name]
+@pytest.fixture(params=INSTRUCTION_SETS)
+def target(request):
+    triple, cpu, features, _ = INSTRUCTION_SETS[request.param]
     same_family = triple.startswith(platform.machine().replace("arm64", "aarch64"))
     if not same_family or (triple == X86 and not set(features.split(",")) <= set(HERE.features.split(","))):
-        pytest.skip(f"this CPU has no {name}")
-    target = Target(HERE.triple, cpu, features)
+        pytest.skip(f"this CPU has no {request.param}")
+    return Target(HERE.triple, cpu, features)
+
+
+def test_machine_code_runs(target):
     examples = [example(seed, (seed % 13) ** 2, ternary=target.is_ternary) for seed in range(26)]
     code = LoadedCode(generate([program for _, program in examples], target))
     for (circuit, program), address in zip(examples, code.addresses.tolist(), strict=True):
         check(circuit, program, native(address))
 
 
-@pytest.mark.skipif(not HERE.is_ternary, reason="this CPU has no AVX-512")
-def test_avx512_code_with_more_values_than_registers_and_more_rows_than_bases_reach():
+def test_a_long_program_with_more_values_than_registers_and_rows_far_apart(target):
     rows = {"in": range(1, 6000, 60), "out": range(3001, 9000, 60)}
     circuit = finished(random_circuit(1, {"in": 100}, gates=600, outputs=100))
-    program = compile_program(circuit, rows, rows, 9000, ternary=True)
+    program = compile_program(circuit, rows, rows, 9000, ternary=target.is_ternary)
     assert program.rows > 9000 + 64
-    code = LoadedCode(generate([program], HERE))
+    assert len(program.instructions) > 1000
+    code = LoadedCode(generate([program], target))
     check(circuit, program, native(code.addresses[0]), rows)
 
 
@@ -84,7 +87,7 @@ def test_avx512_code_with_more_values_than_registers_and_more_rows_than_bases_re
 def test_machine_code_uses_the_vectors(name):
     *description, sign = INSTRUCTION_SETS[name]
     target = Target(*description)
-    if target.is_ternary and not HERE.triple.startswith("x86_64"):
+    if target.vector_bits > 128 and not HERE.triple.startswith("x86_64"):
         pytest.skip("llvmlite has only the native assembler")
     _, program = example(1, 60, ternary=target.is_ternary)
     assembly = target.machine().emit_assembly(module_of([program], target))
