@@ -1,6 +1,7 @@
 """Where matches are played: in processes of this machine, or on a Dask cluster."""
 
 import contextlib
+import logging
 import multiprocessing
 import os
 import signal
@@ -48,6 +49,7 @@ def cluster(scheduler: str, jobs: int | None) -> Iterator[Workers]:
         import distributed
     except ImportError:
         raise ArgumentError("--scheduler needs Dask: install propnet with its extra, `.[dask]`") from None
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # it logs a lost scheduler's traceback
     try:
         client = distributed.Client(scheduler, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
@@ -57,8 +59,8 @@ def cluster(scheduler: str, jobs: int | None) -> Iterator[Workers]:
             raise ArgumentError(f"the scheduler at {scheduler} has no workers; give --jobs to wait for some")
         try:
             yield Workers(client.get_executor(pure=False), jobs)
-        except (CancelledError, distributed.KilledWorker, distributed.client.ClosedClientError) as error:
-            raise Error(f"the cluster at {scheduler} dropped a match ({error!r}). {_RESUME}") from None
+        except (CancelledError, distributed.KilledWorker, distributed.client.ClosedClientError):
+            raise Error(f"the cluster at {scheduler} lost its scheduler or workers. {_RESUME}") from None
         except ImportError as error:
             raise Error(f"the workers of {scheduler} need this release of propnet: {error}") from None
 

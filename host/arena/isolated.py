@@ -27,10 +27,18 @@ _MOST_KEPT_IDLE = 8
 
 
 @dataclass(frozen=True)
-class Entry:
-    """What a process is made for. A later `run` gets a new one, since a user's code may have changed."""
-
+class Origin:
     run: str
+    """A later run gets new processes, since a user's code may have changed."""
+    folder: str
+    """Where the run was started. A cluster's worker that sees it too finds a user's code there."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What a process is made for."""
+
+    origin: Origin
     spec: PlayerSpec
     engine: str
 
@@ -50,7 +58,7 @@ class _Spares:
                     expiry.cancel()
                     return process
         process = PlayerProcess()
-        for order in (Prepare(entry.spec), WarmUp(entry.engine)):
+        for order in (Prepare(entry.spec, entry.origin.folder), WarmUp(entry.engine)):
             _ask(process, order, _SECONDS_TO_PREPARE, "load")
         return process
 

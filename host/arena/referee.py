@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from host.arena.isolated import Entry, IsolatedPlayer, check_loads
+from host.arena.isolated import Entry, IsolatedPlayer, Origin, check_loads
 from host.players.clocks import Clocks
 from host.players.faults import PlayerError
 from host.players.record import Fault, Record, turns
@@ -31,7 +31,7 @@ _load = functools.lru_cache(_GAMES_KEPT)(Sheet.load)
 
 @dataclass(frozen=True)
 class Assignment:
-    run: str
+    origin: Origin
     match: str
     round: int
     sheet: Sheet
@@ -43,14 +43,14 @@ class Assignment:
     depth_limit: int
 
 
-def vet(run: str, spec: PlayerSpec, engine: str, left_in: str | None) -> None:
+def vet(origin: Origin, spec: PlayerSpec, engine: str, left_in: str | None) -> None:
     """Raise if a player could play no match at all, as when its name has a slip in it."""
     if spec.is_remote:
         from host.players.remote import check_available
 
         check_available(spec.kind, left_in)
     else:
-        check_loads(Entry(run, spec, engine))
+        check_loads(Entry(origin, spec, engine))
 
 
 def referee(assignment: Assignment) -> Record:
@@ -91,7 +91,7 @@ def _entrant(game: Game, spec: PlayerSpec, assignment: Assignment, seed: int) ->
         from host.players.remote import RemotePlayer
 
         return RemotePlayer(game, spec.kind, assignment.clocks, assignment.match)
-    entry = Entry(assignment.run, spec, assignment.sheet.engine)
+    entry = Entry(assignment.origin, spec, assignment.sheet.engine)
     return IsolatedPlayer(game, assignment.sheet, entry, assignment.clocks, seed)
 
 

@@ -1,12 +1,14 @@
 """Hands a schedule's matches to workers, and stores each as it ends."""
 
 import logging
+import os
 import secrets
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import replace
 
 from host.arena.executors import Workers
+from host.arena.isolated import Origin
 from host.arena.plan import Fixture, resource
 from host.arena.referee import Assignment, referee, vet
 from host.arena.results import Result
@@ -45,15 +47,15 @@ class Run:
         self, store: Store, sheets: Sequence[Sheet], specs: Sequence[PlayerSpec], workers: Workers
     ) -> None:
         self._store, self._sheets, self._specs, self._workers = store, sheets, specs, workers
-        self._id = secrets.token_hex(8)
+        self._origin = Origin(secrets.token_hex(8), os.getcwd())
         self._under_way: dict[Future[Record], Fixture] = {}
 
     def vet_players(self) -> None:
         left_in = self._store.engagements()
         for spec in self._specs:
-            engine = self._sheets[0].engine
+            case = self._origin, spec, self._sheets[0].engine, left_in.get(spec.kind)
             try:
-                self._workers.executor.submit(vet, self._id, spec, engine, left_in.get(spec.kind)).result()
+                self._workers.executor.submit(vet, *case).result()
             except PlayerError as error:
                 named = str(spec) in error.detail
                 raise ArgumentError(error.detail if named else f"{spec} cannot play: {error}") from None
@@ -96,7 +98,7 @@ class Run:
     def _submit(self, fixture: Fixture) -> None:
         plan, specs = self._store.plan, tuple(self._specs[player] for player in fixture.lineup)
         assignment = Assignment(
-            run=self._id,
+            origin=self._origin,
             match=new_match_id(),
             round=fixture.round,
             sheet=self._sheets[fixture.game],

@@ -6,6 +6,7 @@ import contextlib
 import gc
 import logging
 import random
+import sys
 import threading
 from typing import TYPE_CHECKING
 
@@ -40,8 +41,10 @@ class HostedPlayer:
     def obey(self, order: Order, superseded: threading.Event) -> str:
         """Return the move, if the order asks for one."""
         match order:
-            case Prepare(spec):
+            case Prepare(spec, folder):
                 self._spec = spec
+                if folder and spec.imports_code:
+                    sys.path.append(folder)
                 _import_code(spec)
             case WarmUp(engine):
                 _warm_up(self._spec, engine)

@@ -22,6 +22,8 @@ class Prepare:
     """Import any code of the user's that the player names."""
 
     spec: PlayerSpec
+    folder: str | None = None
+    """Where to look for that code last."""
 
 
 @dataclass(frozen=True)

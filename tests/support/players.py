@@ -9,6 +9,8 @@ import sys
 import time
 from pathlib import Path
 
+import psutil
+
 NOTES = "PROPNET_TEST_NOTES"
 
 
@@ -47,6 +49,13 @@ def eventually(holds):
         assert time.monotonic() < limit
         time.sleep(0.01)
     return found
+
+
+def has_ended(pid):
+    try:
+        return psutil.Process(int(pid)).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def spin():

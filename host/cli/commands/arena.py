@@ -123,7 +123,6 @@ def _play(
 ) -> list[Result]:
     from host.arena.run import Run, settled
 
-    naming.find_code_here(arguments.players)
     results: list[Result] = []
     with _workers(arguments) as workers, terminal.progress("Arena") as stage:
         built = []

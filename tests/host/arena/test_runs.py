@@ -12,10 +12,10 @@ import pytest
 from host.arena.store import Store
 from host.players.record import read_record
 from tests.support import players
-from tests.support.players import eventually, named, notes, picking
+from tests.support.players import eventually, has_ended, named, notes, picking
 from tests.support.serving import served
 
-HIGH, LOW, SEEDED = map(named, (players.High, players.Low, players.Seeded))
+HIGH, LOW, SEEDED = named(players.High), named(players.Low), "mine:Seeded"
 SAMPLE = Path(__file__).parents[1] / "stored" / "arena-1"
 
 
@@ -46,13 +46,6 @@ def rows(outcome):
     return {row["player"]: row for row in json.loads(outcome.out)["players"]}
 
 
-def is_running(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
-
-
 def test_a_killed_run_loses_no_match_repeats_none_and_leaves_no_process(cli, sheet, store):
     words = [
         "arena",
@@ -75,7 +68,7 @@ def test_a_killed_run_loses_no_match_repeats_none_and_leaves_no_process(cli, she
         finally:
             run.kill()
     assert len(family) >= 3, "a worker, a player and the player's helper"
-    eventually(lambda: not any(map(is_running, family)))
+    eventually(lambda: all(has_ended(each.pid) for each in family))
     before = {path: path.read_bytes() for path in store.glob("matches/*")}
     assert len(before) == 3
     (store / "matches" / ".half-written.draft").write_text('{"format"')
@@ -104,16 +97,14 @@ def test_a_player_that_crashes_hangs_or_cheats_is_recorded_and_the_run_goes_on(a
     assert "(timeout)" in cli("play", "--replay", store / "matches" / "0001-hangs-1.json").err
     left = set(psutil.Process().children(recursive=True)) - set(ours)
     assert all("resource_tracker" in " ".join(process.cmdline()) for process in left)
-    eventually(
-        lambda: (
-            not psutil.pid_exists(pid := int(notes()[0].split()[1])) or not is_running(psutil.Process(pid))
-        )
-    )
+    eventually(lambda: has_ended(notes()[0].split()[1]))
 
 
-def test_a_run_on_dask_is_the_run_that_its_seed_gives_here(arena, sheet, store, tmp_path):
+def test_a_run_on_dask_is_the_run_that_its_seed_gives_here(arena, sheet, store, tmp_path, monkeypatch):
     import distributed
 
+    (tmp_path / "mine.py").write_text(f"from {players.__name__} import Seeded")
+    monkeypatch.chdir(tmp_path)
     words = [sheet(picking("a", "random", "b", steps=12)), "-p", SEEDED, "random", "--seed", 5, "--json"]
     here = rows(arena(*words, "--store", tmp_path / "here"))
     with distributed.LocalCluster(

@@ -4,14 +4,13 @@ import contextlib
 import os
 from urllib.parse import quote_plus
 
-import psutil
 import pytest
 
 import propnet
 from host.ggp import messages
 from host.server import guard, http
 from tests.support import players
-from tests.support.players import eventually, notes, picking
+from tests.support.players import eventually, has_ended, notes, picking
 from tests.support.serving import everything_on, reply_on, served
 
 LOW, HIGH = "(Pick low)", "(Pick high)"
@@ -36,10 +35,6 @@ def manager(server):
     assert server.start("a", DUEL, match="after") == "ready"
     assert server.say("( PLAY after NIL )") == LOW, "the player's own choice"
     assert server.say("( ABORT after )") == "aborted"
-
-
-def has_gone(pid):
-    return not psutil.pid_exists(int(pid))
 
 
 def test_a_match_from_start_to_stop(manager):
@@ -169,7 +164,7 @@ def test_abort_ends_a_load(manager):
     (loading,) = eventually(notes)
     assert manager.say("( ABORT m )") == "aborted"
     assert reply_on(starting)[0] == 200
-    eventually(lambda: has_gone(loading.split()[1]))
+    eventually(lambda: has_ended(loading.split()[1]))
 
 
 def test_the_player_ponders_on_the_start_clock_and_between_moves(manager):
@@ -218,7 +213,7 @@ def test_a_player_that_hangs_is_moved_for_and_replaced(manager, monkeypatch):
     while not notes():
         assert manager.say("( PLAY m NIL )") in (LOW, HIGH)
     assert manager.say(f"( PLAY m ({LOW}) )") in (LOW, HIGH)
-    eventually(lambda: has_gone(notes()[0].split()[1]))
+    eventually(lambda: has_ended(notes()[0].split()[1]))
 
 
 def test_a_player_that_is_only_slow_is_moved_for_and_kept(manager, monkeypatch):
