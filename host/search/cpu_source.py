@@ -46,7 +46,7 @@ class CpuSource:
         return future
 
     def _play_out(self, rows: NDArray[np.uint64], count: int, seed: int) -> PlayoutSums:
-        started = time.perf_counter()
+        started = time.thread_time()
         sums = self._game.batch.playouts(rows, count, seed=seed)
-        self._last_batch_was_quick = time.perf_counter() - started < _QUICK_BATCH_SECONDS
+        self._last_batch_was_quick = time.thread_time() - started < _QUICK_BATCH_SECONDS
         return sums

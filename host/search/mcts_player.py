@@ -1,18 +1,19 @@
-"""A player that searches for each move."""
+"""A player that grows a tree for each move."""
 
-import time
 from threading import Event
 
 from host.search.budget import Budget
+from host.search.clock import Clock
 from host.search.mcts import Search
 from host.search.player import Decision
 from host.search.source import PlayoutSource
+from host.search.timed_player import TimedPlayer
 from propnet import Game, State
 
+_PONDERING = Budget(seconds=1e9)
 
-class MctsPlayer:
-    """Plays the most visited move, and spends nothing on a forced one."""
 
+class MctsPlayer(TimedPlayer):
     def __init__(
         self,
         game: Game,
@@ -21,37 +22,15 @@ class MctsPlayer:
         *,
         seed: int | None = None,
     ) -> None:
-        self._game = game
-        self._budget = budget
-        self._search = Search(game, source, seed=seed)
-
-    def choose(self, state: State, role: str) -> Decision:
-        return self._choose(state, role, self._budget or Budget(seconds=1))
-
-    def choose_by(self, state: State, role: str, deadline: float, stop: Event) -> Decision:
-        if self._budget and self._budget.seconds:
-            deadline = min(deadline, time.monotonic() + self._budget.seconds)
-        while True:
-            seconds = min(max(deadline - time.monotonic(), 1e-6), 0.2)
-            decision = self._choose(
-                state, role, Budget(seconds=seconds, playouts=self._budget.playouts if self._budget else None)
-            )
-            if (
-                seconds < 0.2
-                or stop.is_set()
-                or not decision.analysis
-                or (self._budget and self._budget.playouts)
-            ):
-                return decision
+        self._playouts = budget.playouts if budget else None
+        super().__init__(game, budget.seconds if budget else None, has_other_limit=bool(self._playouts))
+        self._mcts = Search(game, source, seed=seed)
 
     def ponder(self, state: State, role: str, stop: Event) -> None:
-        while not stop.is_set():
-            self._search.run(state, Budget(seconds=0.1))
+        if not (stop.is_set() or self._game.is_terminal(state)):
+            self._mcts.run(state, _PONDERING, stop)
+        stop.wait()
 
-    def _choose(self, state: State, role: str, budget: Budget) -> Decision:
-        moves = self._game.legal_moves(state, role)
-        if len(moves) == 1:
-            return Decision(moves[0])
-        analysis = self._search.run(state, budget)
-        declared = next(name for name in self._game.roles if name.lower() == role.lower())
-        return Decision(analysis.moves[declared][0].move, analysis)
+    def _search(self, state: State, role: str, clock: Clock) -> Decision:
+        analysis = self._mcts.run(state, Budget(seconds=clock.seconds, playouts=self._playouts), clock.stop)
+        return Decision(analysis.moves[role][0].move, analysis)
