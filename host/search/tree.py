@@ -172,7 +172,8 @@ class Tree:
         arms = self._graph.arms[seat["first_arm"] : seat["first_arm"] + seat["arm_count"]]
         names = self._positions.move_names(self._graph.states[self._header["root"]], role)
         best = root["best"] if role == root["leader"] else NONE
-        guessed, proven = [], []
+        guessed: list[MoveStatistics] = []
+        proven: list[MoveStatistics] = []
         for choice, (move, visits, reward, length) in enumerate(
             arms[["move", "visits", "reward", "length"]].tolist()
         ):

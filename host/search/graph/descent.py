@@ -44,14 +44,14 @@ def _add_arms(graph: Graph, node: int, role: int) -> None:
         for move in range(np.int64(graph.legal[node, role])):
             _add_arm(graph, first, move)
     else:
-        move = graph.move_offsets[role]
+        move = int(graph.move_offsets[role])
         while move < graph.move_offsets[role + 1]:
             rest_of_word = graph.legal[node, move >> 6] >> np.uint64(move & 63)
             if rest_of_word & np.uint64(1):
                 _add_arm(graph, first, move)
                 move += 1
             else:
-                move = move + lowest_bit(rest_of_word) if rest_of_word else (move | 63) + 1
+                move = int(move + lowest_bit(rest_of_word)) if rest_of_word else (move | 63) + 1
     graph.seats[node, role].first_arm = first
     graph.seats[node, role].arm_count = graph.header[0].arms - first
 
@@ -169,7 +169,7 @@ def descend(
             while descents:
                 party = min(party, descents)
                 link = _follow(graph, node, scale, party)
-                place = np.int64(graph.links[link].step)
+                place = int(graph.links[link].step)
                 if place >= steps or trail[place].link != link:
                     graph.links[link].step = place = steps
                     trail[place].link, trail[place].descents = link, 0
@@ -181,7 +181,7 @@ def descend(
             ended += 1
         if step == steps:
             return steps
-        node, descents = np.int64(graph.links[trail[step].link].child), np.int64(trail[step].descents)
+        node, descents = int(graph.links[trail[step].link].child), int(trail[step].descents)
         step += 1
 
 

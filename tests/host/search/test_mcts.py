@@ -1,5 +1,5 @@
 from concurrent.futures import Future, ThreadPoolExecutor
-from threading import Event
+from threading import Event, Timer
 
 import pytest
 
@@ -7,6 +7,7 @@ import propnet
 from host.search.budget import Budget
 from host.search.cpu_source import CpuSource
 from host.search.mcts import Search
+from host.search.mcts_player import MctsPlayer
 from host.search.source import BatchShape
 
 ENDLESS = "(role p) (init on) (legal p left) (legal p right) (next on) (goal p 0) (<= terminal (true off))"
@@ -157,6 +158,58 @@ def test_a_cut_playout_counts_as_fifty():
     game = propnet.loads(ENDLESS, engine="interpreter")
     analysis = Search(game, seed=1).run(game.initial_state, Budget(playouts=100))
     assert [move.mean_goal for move in analysis.moves["p"]] == [50, 50]
+
+
+def test_move_orders_share_a_node(bundled):
+    game = bundled("tic_tac_toe")
+    analysis = Search(game, seed=1).run(game.initial_state, Budget(playouts=5_000_000))
+    assert analysis.solved
+    assert analysis.moves[game.roles[0]][0].mean_goal == 50
+    # There are 5,478 positions, and 549,946 ways to reach them.
+    assert analysis.nodes <= 5478
+
+
+def test_chance_neither_helps_nor_spites():
+    game = propnet.loads(
+        """(role p) (role random) (goal random 0) (legal p bet) (legal p hold)
+        (side 1) (side 2) (side 3) (side 4)
+        (<= (legal random (roll ?n)) (side ?n)) (<= (next (rolled ?m ?n)) (does p ?m) (does random (roll ?n)))
+        (<= terminal (true (rolled ?m ?n))) (<= (goal p 40) (true (rolled hold ?n)))
+        (<= (goal p 0) (true (rolled bet 1))) (<= (goal p 80) (true (rolled bet ?n)) (distinct ?n 1))""",
+        engine="interpreter",
+    )
+    moves = Search(game, seed=1).run(game.initial_state, Budget(playouts=2000)).moves["p"]
+    assert [(each.move, each.mean_goal) for each in moves] == [
+        ("bet", pytest.approx(60)),
+        ("hold", pytest.approx(40)),
+    ]
+
+
+@pytest.mark.parametrize("engine", ["interpreter", "logic"])
+def test_one_lucky_playout_of_a_puzzle_is_followed_to_its_end(engine):
+    """A lock of seven switches, of which only the whole combination pays."""
+    game = propnet.loads(
+        "(role p) (init (step 0)) (legal p up) (legal p down) (<= terminal (true (step 7)))"
+        + "".join(f"(succ {n} {n + 1}) (key {n} {'up' if n % 3 else 'down'})" for n in range(7))
+        + """(<= (next (step ?b)) (true (step ?a)) (succ ?a ?b)) (<= (next jammed) (true jammed))
+        (<= (next jammed) (true (step ?a)) (does p ?m) (not (key ?a ?m)))
+        (<= (goal p 0) (true jammed)) (<= (goal p 90) (not (true jammed)))""",
+        engine=engine,
+    )
+    search, state, budget = Search(game, seed=1, memory=0), game.initial_state, Budget(playouts=1000)
+    while not game.is_terminal(state):
+        best = search.run(state, budget).moves["p"][0]
+        assert best.mean_goal == pytest.approx(90)
+        state, budget = game.next_state(state, [best.move]), Budget(playouts=1)
+    assert game.goals(state) == (90,)
+
+
+def test_thinking_on_the_opponents_time_stops_when_told_and_is_kept(game):
+    player, stop = MctsPlayer(game, Budget(playouts=1), seed=1), Event()
+    Timer(0.5, stop.set).start()
+    player.ponder(game.initial_state, "black", stop)
+    reached = game.next_state(game.initial_state, ["(drop 4)", "noop"])
+    assert player.choose(reached, "black").analysis.reused_nodes > 0
 
 
 def test_a_finished_game_is_refused(game):
