@@ -62,7 +62,7 @@ def expand(graph: Graph, node: int) -> None:
     header, record = graph.header[0], graph.nodes[node]
     moves = 0
     for word in range(graph.legal.shape[1]):
-        moves += (
+        moves += int(
             ones_in(graph.legal[node, word]) if len(graph.move_offsets) else np.int64(graph.legal[node, word])
         )
     if header.arms + moves > len(graph.arms):
