@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from propnet.circuit.rules import Rules
 from propnet.cpu.bits import Words, to_flags, to_members, to_words, words_for
 from propnet.cpu.engine import Engine, FaultyStateError, Job, PlayoutSums
+from propnet.cpu.sliced import Mapper
+from propnet.cpu.step_programs import mapping_of
 from propnet.errors import ArgumentError, RuleError
 from propnet.faults import dead_end, foreign, listed, score
 from propnet.state import State
@@ -44,6 +46,11 @@ class Batch:
         self._fluent_numbers = {fluent: number for number, fluent in enumerate(self.fluents)}
         self._legal_words = words_for(len(self.moves))
         roles = range(len(vocabulary.roles))
+        perception = rules.perception
+        self.percepts = perception.percepts if perception else ()  # each a seat and a term
+        self._perceive = (
+            Mapper(mapping_of(perception.circuit, ["state", "does"], ["sees"])) if perception else None
+        )
         self._moves_of_role = np.array(
             [to_words(vocabulary.moves_of(role), len(self.moves)) for role in roles]
         )
@@ -108,11 +115,13 @@ class Batch:
 
     def advance(self, rows: Words, moves: NDArray[np.int64]) -> Words:
         """`moves` has a legal move for each state and role; that is not checked."""
-        does = np.zeros((len(rows), self._legal_words), np.uint64)
-        every_state = np.arange(len(rows))
-        for column in moves.T:
-            does[every_state, column >> 6] |= np.uint64(1) << (column & 63).astype(np.uint64)
-        return self.engine.advance(rows, does)
+        return self.engine.advance(rows, self._does(moves))
+
+    def perceive(self, rows: Words, moves: NDArray[np.int64]) -> Words:
+        """Which of `percepts` the moves give in each state. A game that hides nothing has none."""
+        if self._perceive is None:
+            return np.zeros((len(rows), words_for(0)), np.uint64)
+        return self._perceive(np.concatenate((rows, self._does(moves)), axis=1))
 
     def playouts(
         self, rows: Words, count: int, *, seed: int, threads: int = 1, depth_limit: int = 500
@@ -131,6 +140,13 @@ class Batch:
     def trace(self, rows: Words, index: int, *, seed: int, depth_limit: int = 500) -> Words:
         """The states, first to last, of the game that `playouts(rows, 1, seed=seed)` plays from one row."""
         return self.engine.trace(Job(np.ascontiguousarray(rows), 1, seed % 2**64, depth_limit), index)
+
+    def _does(self, moves: NDArray[np.int64]) -> Words:
+        does = np.zeros((len(moves), self._legal_words), np.uint64)
+        every_state = np.arange(len(moves))
+        for column in moves.T:
+            does[every_state, column >> 6] |= np.uint64(1) << (column & 63).astype(np.uint64)
+        return does
 
     def _fault(self, row: Words) -> RuleError:
         (state,), seen = self.unpack(row[np.newaxis]), self.observe(row)

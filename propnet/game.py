@@ -11,6 +11,7 @@ from propnet import faults
 from propnet.engines import Engines
 from propnet.errors import ArgumentError, IllegalMoveError
 from propnet.gdl.kif import normal_form
+from propnet.reasoner import Reasoner
 from propnet.state import State
 
 if TYPE_CHECKING:
@@ -41,6 +42,7 @@ class Game:
         self._engines, self._reload = engines, reload
         self.name, self.warnings = engines.name, engines.warnings
         self.roles, self.initial_state = engines.now().roles, engines.now().initial_state
+        self.hides_information = engines.now().hides_information
         self._seats = {normal_form(role): seat for seat, role in enumerate(self.roles)}
 
     def __repr__(self) -> str:
@@ -99,18 +101,17 @@ class Game:
 
     def next_state(self, state: State, moves: Sequence[str]) -> State:
         """The state after one move for each role, in the order of `roles`."""
-        if (
-            isinstance(moves, str | Set | Mapping)
-            or not isinstance(moves, Sized)
-            or len(moves) != len(self.roles)
-        ):
-            raise ArgumentError(f"{self.name}: give a list of one move for each of {', '.join(self.roles)}")
         reasoner = self._engines.now(_checked(state))
-        played = [
-            self._among(reasoner.legal(state, seat), _text(move), self.roles[seat])
-            for seat, move in enumerate(moves)
-        ]
-        return reasoner.advance(state, played)
+        return reasoner.advance(state, self._played(reasoner, state, moves))
+
+    def percepts(self, state: State, moves: Sequence[str]) -> tuple[frozenset[str], ...]:
+        """What each role is told when these moves are played: `(does ROLE MOVE)` for each, unless hidden."""
+        reasoner = self._engines.now(_checked(state))
+        played = self._played(reasoner, state, moves)
+        if self.hides_information:
+            return reasoner.percepts(state, played)
+        told = frozenset(f"(does {role} {move})" for role, move in zip(self.roles, played, strict=True))
+        return (told,) * len(self.roles)
 
     def is_terminal(self, state: State) -> bool:
         return self._engines.now(_checked(state)).is_terminal(state)
@@ -136,6 +137,18 @@ class Game:
         )
         means = tuple(total / (played - cut) if cut < played else math.nan for total in goal_sums)
         return Playouts(played, means, steps / played, cut)
+
+    def _played(self, reasoner: Reasoner, state: State, moves: Sequence[str]) -> list[str]:
+        if (
+            isinstance(moves, str | Set | Mapping)
+            or not isinstance(moves, Sized)
+            or len(moves) != len(self.roles)
+        ):
+            raise ArgumentError(f"{self.name}: give a list of one move for each of {', '.join(self.roles)}")
+        return [
+            self._among(reasoner.legal(state, seat), _text(move), self.roles[seat])
+            for seat, move in enumerate(moves)
+        ]
 
     def _among(self, legal: tuple[str, ...], move: str, role: str) -> str:
         if move in legal:

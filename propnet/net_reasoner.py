@@ -4,10 +4,11 @@ import functools
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from propnet.batch import Batch, Observation
 from propnet.build.build import Build
-from propnet.cpu.bits import Words
+from propnet.cpu.bits import Words, to_members
 from propnet.cpu.engine import Engine
 from propnet.cpu.machine_code import LoadedCode
 from propnet.cpu.sliced import SlicedEngine
@@ -25,6 +26,7 @@ class NetReasoner:
         vocabulary = rules.vocabulary
         self.roles: tuple[str, ...] = vocabulary.roles
         self.initial_state = vocabulary.initial_state
+        self.hides_information = rules.perception is not None
         self._moves = [
             {vocabulary.moves[move]: move for move in vocabulary.moves_of(seat)}
             for seat in range(len(self.roles))
@@ -56,13 +58,20 @@ class NetReasoner:
         return self._look(state)[1].goals
 
     def advance(self, state: State, moves: Sequence[str]) -> State:
-        played = [numbers[move] for numbers, move in zip(self._moves, moves, strict=True)]
-        return self.batch.unpack(self.batch.advance(self._look(state)[0], np.array([played])))[0]
+        return self.batch.unpack(self.batch.advance(self._look(state)[0], self._numbered(moves)))[0]
+
+    def percepts(self, state: State, moves: Sequence[str]) -> tuple[frozenset[str], ...]:
+        words = self.batch.perceive(self._look(state)[0], self._numbered(moves))[0]
+        seen = [self.batch.percepts[number] for number in to_members(words)]
+        return tuple(frozenset(term for by, term in seen if by == seat) for seat in range(len(self.roles)))
 
     def play_out(self, state: State, count: int, seed: int, depth_limit: int, threads: int) -> Tally:
         rows = self.batch.pack([state])
         sums = self.batch.playouts(rows, count, seed=seed, threads=threads, depth_limit=depth_limit)
         return Tally(count, tuple(sums.goal_sums[0].tolist()), int(sums.cut[0]), sums.steps)
+
+    def _numbered(self, moves: Sequence[str]) -> NDArray[np.int64]:
+        return np.array([[numbers[move] for numbers, move in zip(self._moves, moves, strict=True)]])
 
 
 def _look(batch: Batch, state: State) -> tuple[Words, Observation]:

@@ -18,6 +18,7 @@ class Tally(NamedTuple):
 class Reasoner(Protocol):
     roles: tuple[str, ...]
     initial_state: State
+    hides_information: bool
 
     @property
     def engine(self) -> str: ...
@@ -34,3 +35,6 @@ class Reasoner(Protocol):
 
     def advance(self, state: State, moves: Sequence[str]) -> State:
         """The moves are legal; that is not checked."""
+
+    def percepts(self, state: State, moves: Sequence[str]) -> tuple[frozenset[str], ...]:
+        """What `sees` gives each role, in a game that hides information. The moves are legal."""

@@ -9,6 +9,7 @@ from host.cli.drawing.analysis import draw_analysis
 from host.cli.drawing.position import PositionArtist
 from host.cli.terminal import plain
 from host.players.seating import seats_of
+from host.search.human_player import natural_order
 from host.search.match import Match, Step
 from propnet import Game
 
@@ -57,3 +58,24 @@ class Commentary:
 
     def _say(self, line: Text) -> None:
         self._screen.print(line, soft_wrap=True)
+
+
+class PrivateCommentary(Commentary):
+    """Until the end, it shows only what the people at the keyboard play and see."""
+
+    def __init__(self, game: Game, screen: Console, roles: Sequence[str]) -> None:
+        super().__init__(game, screen)
+        self._seats = [game.roles.index(role) for role in roles]
+
+    def step(self, step: Step) -> None:
+        moves = [decision.move for decision in step.decisions]
+        percepts = self._game.percepts(step.before, moves)
+        for seat in self._seats:
+            role = self._game.roles[seat]
+            seen = " ".join(sorted(percepts[seat], key=natural_order)) or "nothing"
+            self._say(plain(f"{step.number}. {role} plays {moves[seat]}, and sees {seen}", "bold"))
+
+    def close(self, match: Match) -> None:
+        if match.steps:
+            self._screen.print(self._artist.draw(match.steps[-1].after))
+        super().close(match)

@@ -44,6 +44,7 @@ def by_role(game: Game, specs: Sequence[PlayerSpec]) -> list[PlayerSpec]:
         raise ArgumentError(f"{problem}: the roles to fill in {game.name} are {', '.join(seats)}")
     taken = [specs[min(seat, len(specs) - 1)] for seat in range(len(seats))]
     for spec in taken:
+        spec.check_fits(game)
         if spec.is_remote and taken.count(spec) > 1:
             raise ArgumentError(f"{spec} can take only one of {', '.join(seats)}; name a player for each")
     return [taken[seats.index(role)] if role in seats else CHANCE for role in game.roles]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from host.search.player import Decision
+from host.search.view import View
 from propnet import Game, IllegalMoveError, State
 
 
@@ -29,7 +30,12 @@ class HumanPlayer:
         self._dialogue = dialogue
 
     def choose(self, state: State, role: str) -> Decision:
-        moves = self._game.legal_moves(state, role)
+        return self._ask(role, self._game.legal_moves(state, role))
+
+    def choose_from(self, view: View) -> Decision:
+        return self._ask(view.role, view.legal)
+
+    def _ask(self, role: str, moves: tuple[str, ...]) -> Decision:
         if len(moves) == 1:
             return Decision(moves[0])
         moves = tuple(sorted(moves, key=natural_order))

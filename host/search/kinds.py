@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from host.search.budget import Budget
 
 if TYPE_CHECKING:
+    from host.search.classical.evaluation import Evaluation
     from host.search.player import Player
     from host.search.source import PlayoutSource
     from propnet import Game
@@ -22,6 +23,7 @@ MOST_THREADS = 1024
 MOST_DEPTH = 128
 # One state's playouts cannot be stopped at a deadline.
 _MOST_SAMPLES = 4096
+_MOST_STEPS = 500
 
 Options = Mapping[str, Any]
 
@@ -38,6 +40,8 @@ class Kind:
     options: Mapping[str, Option]
     create: Callable[[Game, Options, int | None, PlayoutSource | None], Player]
     """Takes the game, the parsed options, a seed, and a source of playouts to use in place of the CPU."""
+    needs_the_state: bool = True
+    """If so, it has no `choose_from`, and cannot play a game that hides information."""
 
 
 def _positive(convert: Callable[[str], float], below: float = math.inf) -> Callable[[str], float]:
@@ -61,6 +65,12 @@ def _importable(text: str) -> str:
     return text
 
 
+def _file(text: str) -> str:
+    if not text or not text.isprintable():
+        raise ValueError(text)
+    return text
+
+
 def _budget(options: Options) -> Budget | None:
     limited = "time" in options or "playouts" in options
     return Budget(seconds=options.get("time"), playouts=options.get("playouts")) if limited else None
@@ -70,6 +80,10 @@ def _mcts(game: Game, options: Options, seed: int | None, source: PlayoutSource 
     from host.search.cpu_source import CpuSource
     from host.search.mcts_player import MctsPlayer
 
+    if "weights" in options or "cut" in options:
+        from host.search.learned.uses import cut_source
+
+        source = cut_source(game, options, source)
     source = source or CpuSource(game, threads=options.get("threads", 1))
     return MctsPlayer(game, _budget(options), source, seed=seed)
 
@@ -80,18 +94,42 @@ def _flat(game: Game, options: Options, seed: int | None, source: PlayoutSource 
     return FlatPlayer(game, _budget(options), seed=seed)
 
 
+def _sampling(game: Game, options: Options, seed: int | None, source: PlayoutSource | None) -> Player:
+    from host.search.hidden.player import SamplingPlayer
+
+    return SamplingPlayer(
+        game,
+        seconds=options.get("time"),
+        visits=options.get("visits"),
+        worlds=options.get("worlds"),
+        seed=seed,
+    )
+
+
+def _learned(game: Game, options: Options, seed: int | None, source: PlayoutSource | None) -> Player:
+    from host.search.learned.uses import learned_player
+
+    return learned_player(game, options, seed)
+
+
 def _deepening(
     method: str, game: Game, options: Options, seed: int | None, source: PlayoutSource | None
 ) -> Player:
     from host.search.classical.deepening import DeepeningPlayer
     from host.search.classical.evaluation import find_evaluation
 
+    if "weights" in options:
+        from host.search.learned.uses import learned_evaluation
+
+        evaluation: Evaluation | None = learned_evaluation(game, options)
+    else:
+        evaluation = find_evaluation(options["eval"]) if "eval" in options else None
     return DeepeningPlayer(
         game,
         pkgutil.resolve_name(f"host.search.classical.{method.lower()}:{method}"),
         depth=options.get("depth"),
         seconds=options.get("time"),
-        evaluation=find_evaluation(options["eval"]) if "eval" in options else None,
+        evaluation=evaluation,
         samples=options.get("samples"),
         seed=seed,
     )
@@ -105,18 +143,27 @@ _BUDGET = {
     "time": Option(_positive(float), "a positive number of seconds"),
     "playouts": Option(_positive(int), "a positive whole number"),
 }
+_WEIGHTS = {"weights": Option(_file, "the path of a file from `propnet train`")}
+_CUT = {**_WEIGHTS, "cut": _up_to(_MOST_STEPS)}
 _HORIZON = {
     "time": _BUDGET["time"],
     "depth": _up_to(MOST_DEPTH),
     "eval": Option(_importable, "a function's name, as module:function"),
     "samples": _up_to(_MOST_SAMPLES),
+    **_WEIGHTS,
 }
 
 KINDS: Mapping[str, Kind] = {
-    "random": Kind({}, _random),
-    "mcts": Kind({**_BUDGET, "threads": _up_to(MOST_THREADS)}, _mcts),
+    "random": Kind({}, _random, needs_the_state=False),
+    "mcts": Kind({**_BUDGET, "threads": _up_to(MOST_THREADS), **_CUT}, _mcts),
     "flat": Kind(_BUDGET, _flat),
+    "sampling": Kind(
+        {"time": _BUDGET["time"], "visits": _BUDGET["playouts"], "worlds": _up_to(100_000)},
+        _sampling,
+        needs_the_state=False,
+    ),
     "minimax": Kind(_HORIZON, functools.partial(_deepening, "Minimax")),
     "alphabeta": Kind(_HORIZON, functools.partial(_deepening, "AlphaBeta")),
     "expectiminimax": Kind(_HORIZON, functools.partial(_deepening, "Expectiminimax")),
+    "learned": Kind(_WEIGHTS, _learned),
 }

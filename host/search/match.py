@@ -7,9 +7,10 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
-from host.search.player import Decision, Player
+from host.search.player import Decision, Perceiver, Player
+from host.search.view import Turn, View
 from propnet import ArgumentError, IllegalMoveError
 from propnet.gdl.kif import normal_form
 
@@ -28,7 +29,7 @@ class Follower(ABC):
 
     @abstractmethod
     def observe(self, moves: Sequence[str], *, last: bool) -> None:
-        """Every role's move. `last` says that they ended the game."""
+        """Every role's move, or none if the game hides information. `last` says that they ended the game."""
 
     @abstractmethod
     def end(self) -> None:
@@ -59,10 +60,17 @@ def play_match(
     step_limit: int = 500,
     on_step: Callable[[Step], None] | None = None,
 ) -> Match:
-    """Play one match with one player a role. `on_step` sees a step only after every role has chosen."""
+    """Play one match with one player a role. `on_step` sees a step only after every role has chosen.
+
+    In a game that hides information, no player is given a state: each must be a `Perceiver`.
+    """
     if len(players) != len(game.roles):
         raise ArgumentError(f"expected one player for each of {', '.join(game.roles)}, got {len(players)}")
     seats = list(zip(players, game.roles, strict=True))
+    for player, role in seats:
+        if game.hides_information and not isinstance(player, Perceiver):
+            raise ArgumentError(f"{game.name} hides information, but {role}'s player has no choose_from")
+    histories: dict[str, tuple[Turn, ...]] = dict.fromkeys(game.roles, ())
     followers = [(player, role) for player, role in seats if isinstance(player, Follower)]
     state = game.initial_state
     steps: list[Step] = []
@@ -73,15 +81,22 @@ def play_match(
         while not game.is_terminal(state):
             if len(steps) >= step_limit:
                 return Match(tuple(steps), None)
-            decisions, seconds = zip(*(_timed(player, state, role) for player, role in seats), strict=True)
+            shown = [
+                View(role, history, game.legal_moves(state, role)) if game.hides_information else state
+                for role, history in histories.items()
+            ]
+            decisions, seconds = zip(*map(_timed, players, shown, game.roles), strict=True)
             after = game.next_state(state, [decision.move for decision in decisions])
             decisions = tuple(
                 _respelled(game, state, *each) for each in zip(game.roles, decisions, strict=True)
             )
             moves = [decision.move for decision in decisions]
             steps.append(Step(len(steps) + 1, state, decisions, after, seconds))
+            if game.hides_information:
+                for role, move, seen in zip(game.roles, moves, game.percepts(state, moves), strict=True):
+                    histories[role] += ((move, seen),)
             for follower, _ in followers:
-                follower.observe(moves, last=game.is_terminal(after))
+                follower.observe(() if game.hides_information else moves, last=game.is_terminal(after))
             if on_step is not None:
                 on_step(steps[-1])
             state = after
@@ -96,9 +111,15 @@ def as_decision(answer: object) -> Decision:
     return decision
 
 
-def _timed(player: Player, state: State, role: str) -> tuple[Decision, float]:
+def ask(player: Player, shown: State | View, role: str) -> Decision:
+    if isinstance(shown, View):
+        return as_decision(cast(Perceiver, player).choose_from(shown))
+    return as_decision(player.choose(shown, role))
+
+
+def _timed(player: Player, shown: State | View, role: str) -> tuple[Decision, float]:
     started = time.perf_counter()
-    return as_decision(player.choose(state, role)), time.perf_counter() - started
+    return ask(player, shown, role), time.perf_counter() - started
 
 
 def _respelled(game: Game, state: State, role: str, decision: Decision) -> Decision:

@@ -32,7 +32,10 @@ def create_own(name: str, game: Game, seed: int | None) -> Player:
         player = make(game, seed=seed) if "seed" in inspect.signature(make).parameters else make(game)
     except Exception as error:
         raise ArgumentError(f"cannot make the player {name} from a game: {describe(error)}") from error
-    if not callable(getattr(player, "choose", None)):
+    if game.hides_information:
+        if not callable(getattr(player, "choose_from", None)):
+            raise ArgumentError(f"{game.name} hides information, but {name} has no method choose_from(view)")
+    elif not callable(getattr(player, "choose", None)):
         raise ArgumentError(f"the player {name} has no method choose(state, role)")
     return player
 

@@ -10,6 +10,7 @@ from host.search.analysis import Analysis
 if TYPE_CHECKING:
     from threading import Event
 
+    from host.search.view import View
     from propnet import State
 
 
@@ -23,6 +24,14 @@ class Decision:
 class Player(Protocol):
     def choose(self, state: State, role: str) -> Decision:
         """Pick a legal move. A match asks every role at every step, even when its move is forced."""
+
+
+@runtime_checkable
+class Perceiver(Protocol):
+    """A player that can take a seat in a game that hides information."""
+
+    def choose_from(self, view: View) -> Decision:
+        """Pick one of `view.legal`."""
 
 
 @runtime_checkable

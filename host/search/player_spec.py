@@ -99,6 +99,15 @@ class PlayerSpec:
     def can_use_a_board(self) -> bool:
         return "port" in _OPTIONS.get(self.kind, ())
 
+    def check_fits(self, game: Game) -> None:
+        if game.hides_information and (
+            self.is_remote or (self.kind in KINDS and KINDS[self.kind].needs_the_state)
+        ):
+            raise ArgumentError(
+                f"{game.name} hides information, and {self.kind} would have to see it all; "
+                "its players are sampling, random, human and module:Class"
+            )
+
     def without_board(self) -> PlayerSpec:
         return replace(self, options={k: v for k, v in self.options.items() if k not in _BOARD_OPTIONS})
 

@@ -3,6 +3,7 @@
 import random
 
 from host.search.player import Decision
+from host.search.view import View
 from propnet import Game, State
 
 
@@ -13,3 +14,6 @@ class RandomPlayer:
 
     def choose(self, state: State, role: str) -> Decision:
         return Decision(self._random.choice(self._game.legal_moves(state, role)))
+
+    def choose_from(self, view: View) -> Decision:
+        return Decision(self._random.choice(view.legal))

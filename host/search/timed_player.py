@@ -21,9 +21,12 @@ class TimedPlayer(ABC):
     def __init__(self, game: Game, seconds: float | None, *, has_other_limit: bool) -> None:
         self._game, self._seconds, self._has_other_limit = game, seconds, has_other_limit
 
+    @property
+    def _usual_seconds(self) -> float | None:
+        return self._seconds or (None if self._has_other_limit else _DEFAULT_SECONDS)
+
     def choose(self, state: State, role: str) -> Decision:
-        seconds = self._seconds or (None if self._has_other_limit else _DEFAULT_SECONDS)
-        return self._choose(state, role, Clock(seconds))
+        return self._choose(state, role, Clock(self._usual_seconds))
 
     def choose_by(self, state: State, role: str, deadline: float, stop: Event) -> Decision:
         seconds = max(deadline - time.monotonic() - _RESERVE_SECONDS, _LEAST_SECONDS)

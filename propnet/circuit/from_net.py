@@ -4,7 +4,7 @@ import itertools
 from collections import Counter, defaultdict
 
 from propnet.circuit.circuit import Builder
-from propnet.circuit.rules import Goal, Rules, Vocabulary
+from propnet.circuit.rules import Goal, Perception, Rules, Vocabulary
 from propnet.net.network import Network
 
 
@@ -41,4 +41,11 @@ def rules_of(network: Network) -> Rules:
         goals=tuple(Goal(roles.index(role), term) for role, term in goals),
         permanent=frozenset(network.arguments[base][0] for base in network.permanent),
     )
-    return Rules(vocabulary, circuit)
+    if not network.hides_information:
+        return Rules(vocabulary, circuit)
+    percepts = [network.arguments[node] for node in of_kind["sees"]]
+    perception = Perception(
+        tuple((roles.index(role), term) for role, term in percepts),
+        builder.finish({"sees": [literals[node] for node in of_kind["sees"]]}),
+    )
+    return Rules(vocabulary, circuit, perception)

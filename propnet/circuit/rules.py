@@ -39,8 +39,17 @@ class Vocabulary:
 
 
 @dataclass(frozen=True)
+class Perception:
+    """The circuit takes `state` and `does`, and gives `sees`: a bit for each seat and term of `percepts`."""
+
+    percepts: tuple[tuple[int, str], ...]
+    circuit: Circuit
+
+
+@dataclass(frozen=True)
 class Rules:
     """The circuit takes `state` and `does`, and gives `legal`, `next`, `terminal` and `goal`."""
 
     vocabulary: Vocabulary
     circuit: Circuit
+    perception: Perception | None = None  # if the game hides information; playouts have no use for it

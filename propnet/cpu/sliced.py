@@ -35,7 +35,7 @@ class SlicedEngine:
         self._native = native
         self._phased = functools.cache(lambda: _Player(phased(), native))
         self._general = functools.cache(lambda: _Player(general(), lambda: None))
-        self._observe, self._advance = _Mapper(steps.observe), _Mapper(steps.advance)
+        self._observe, self._advance = Mapper(steps.observe), Mapper(steps.advance)
 
     @property
     def name(self) -> str:
@@ -65,7 +65,7 @@ class SlicedEngine:
         return self._phased() if NO_PHASE not in self._phased().phases(job.states) else self._general()
 
 
-class _Mapper:
+class Mapper:
     def __init__(self, mapping: Mapping) -> None:
         self._mapping = mapping
         self._spare_rows: list[Words] = []

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from propnet.circuit.circuit import Ports
+from propnet.circuit.circuit import Circuit, Ports
 from propnet.circuit.optimise import simplified
 from propnet.circuit.rules import Rules
 from propnet.circuit.share import share
@@ -33,17 +33,16 @@ class StepPrograms:
 def step_programs(rules: Rules) -> StepPrograms:
     is_small = len(rules.circuit.gates) <= _MOST_NODES_TO_OPTIMISE
     circuit = share(simplified(rules).circuit) if is_small else rules.circuit
-
-    def mapping(inputs: list[str], outputs: list[str]) -> Mapping:
-        input_rows, first_output = _rows({port: circuit.inputs[port] for port in inputs}, FIRST_INPUT)
-        output_rows, scratch = _rows({port: circuit.outputs[port] for port in outputs}, first_output)
-        return Mapping(
-            plain_program(circuit, input_rows, output_rows, scratch), (scratch - first_output) // 64
-        )
-
     return StepPrograms(
-        mapping(["state"], ["legal", "goal", "terminal"]), mapping(["state", "does"], ["next"])
+        mapping_of(circuit, ["state"], ["legal", "goal", "terminal"]),
+        mapping_of(circuit, ["state", "does"], ["next"]),
     )
+
+
+def mapping_of(circuit: Circuit, inputs: list[str], outputs: list[str]) -> Mapping:
+    input_rows, first_output = _rows({port: circuit.inputs[port] for port in inputs}, FIRST_INPUT)
+    output_rows, scratch = _rows({port: circuit.outputs[port] for port in outputs}, first_output)
+    return Mapping(plain_program(circuit, input_rows, output_rows, scratch), (scratch - first_output) // 64)
 
 
 def _rows(ports: Ports, first: int) -> tuple[Rows, int]:

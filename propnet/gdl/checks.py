@@ -13,6 +13,7 @@ from propnet.gdl.dependencies import (
     NEXT,
     RESULTS,
     ROLE,
+    SEES,
     TERMINAL,
     TRUE,
     Dependencies,
@@ -34,6 +35,15 @@ def roles(sheet: Sheet) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(sheet.spell, declared)))
 
 
+def hides_information(sheet: Sheet) -> bool:
+    """GDL-II has `sees` only in heads. Plain GDL may use the name for a relation of its own."""
+    return any(rule.head.relation == SEES for rule in sheet.rules) and _use_of_sees(sheet) is None
+
+
+def _use_of_sees(sheet: Sheet) -> Atom | None:
+    return next((atom for rule in sheet.rules for atom in atoms(rule.body) if atom.relation == SEES), None)
+
+
 def errors(sheet: Sheet) -> Iterator[Remark]:
     """More rules could mend none of these, so they hold for a sheet that was read only in part."""
     for rule in sheet.rules:
@@ -52,6 +62,9 @@ def warnings(sheet: Sheet) -> Iterator[Remark]:
     functions = ((*use, atom) for atom in sentences for use in _functions(atom.arguments))
     yield from _arity_warnings(sheet, "relations", relations, _RESERVED_ARITY)
     yield from _arity_warnings(sheet, "functions", functions, {})
+    if use := _use_of_sees(sheet):
+        cause = "sees is used in a body, so it is an ordinary relation and every role is told every move"
+        yield Remark(use.offset, cause, "sees")
 
 
 def rule_errors(sheet: Sheet, rule: Rule) -> Iterator[Remark]:

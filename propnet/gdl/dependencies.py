@@ -14,7 +14,8 @@ NEXT: Relation = ("next", 1)
 LEGAL: Relation = ("legal", 2)
 GOAL: Relation = ("goal", 2)
 TERMINAL: Relation = ("terminal", 0)
-RESULTS = (ROLE, INIT, NEXT, LEGAL, GOAL, TERMINAL)
+SEES: Relation = ("sees", 2)
+RESULTS = (ROLE, INIT, NEXT, LEGAL, GOAL, TERMINAL, SEES)
 
 
 class Dependencies:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from propnet.faults import as_score
-from propnet.gdl.dependencies import GOAL, LEGAL, ROLE
+from propnet.gdl.dependencies import GOAL, LEGAL, ROLE, SEES
 from propnet.gdl.remarks import Remark
 from propnet.gdl.syntax import Sheet, variables
 from propnet.lint.relations import suggestion
@@ -14,7 +14,7 @@ def remarks(sheet: Sheet) -> Iterator[Remark]:
     roles = dict.fromkeys(head.arguments[0] for head in heads if head.relation == ROLE)
     told = set(roles)
     for head in heads:
-        if head.relation not in (LEGAL, GOAL):
+        if head.relation not in (LEGAL, GOAL, SEES):
             continue
         role, value = head.arguments
         if roles and role not in told and not any(variables(role)):

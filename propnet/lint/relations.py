@@ -15,7 +15,6 @@ INPUT: Relation = ("input", 2)
 RESERVED = (*RESULTS, TRUE, DOES, BASE, INPUT)
 
 _HEADS = (*RESULTS, BASE, INPUT)
-_SEES: Relation = ("sees", 2)
 _WITHOUT = {LEGAL: "no role can move", GOAL: "no role has a score", TERMINAL: "the game never ends"}
 _MOST_COMPARED = 2000
 
@@ -40,8 +39,6 @@ def remarks(sheet: Sheet) -> Iterator[Remark]:
     for relation in _unused(sheet, defined):
         if arities[name := relation[0]] == 1:
             hint = suggestion(sheet, name, [name for name, arity in _HEADS if arity == relation[1]])
-            if relation == _SEES:
-                hint = "; it belongs to GDL-II, and propnet plays games of complete information"
             yield Remark(defined[relation], f"{sheet.spell(name)} is never used{hint}", "unused")
 
 

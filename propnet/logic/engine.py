@@ -5,6 +5,7 @@ import random
 from collections.abc import Callable, Sequence
 
 from propnet import faults
+from propnet.gdl.checks import hides_information
 from propnet.gdl.dependencies import INIT, NEXT
 from propnet.gdl.syntax import Sheet
 from propnet.logic.clauses import clause_of
@@ -44,6 +45,7 @@ class LogicEngine:
         self._remembered = 0
         self._fluents = functools.lru_cache(256)(self._read)
         self.roles = tuple(map(self._spelling.text, self._evaluator.roles))
+        self.hides_information = hides_information(sheet)
         self.initial_state = self._state(self._evaluator.initial)
         if not self.is_terminal(self.initial_state):
             legal = self._legal(first := self._position(self._evaluator.initial))
@@ -69,9 +71,11 @@ class LogicEngine:
         return self._goals(self._position(self._fluents(state)))
 
     def advance(self, state: State, moves: Sequence[str]) -> State:
-        position = self._position(self._fluents(state))
-        terms = tuple(term for move in moves if (term := self._spelling.term(move)))
-        return self._state(self._after(position, terms))
+        return self._state(self._after(self._position(self._fluents(state)), self._terms(moves)))
+
+    def percepts(self, state: State, moves: Sequence[str]) -> tuple[frozenset[str], ...]:
+        seen = self._evaluator.percepts(self._fluents(state), self._terms(moves))
+        return tuple(frozenset(map(self._spelling.text, terms)) for terms in seen)
 
     def play_out(
         self, state: State, count: int, seed: int, depth_limit: int, give_way: Callable[[], bool]
@@ -104,6 +108,9 @@ class LogicEngine:
         if None in terms:
             raise faults.foreign(self._name, terms[None])
         return frozenset(terms)  # type: ignore[arg-type]
+
+    def _terms(self, moves: Sequence[str]) -> tuple[Term, ...]:
+        return tuple(term for move in moves if (term := self._spelling.term(move)))
 
     def _state(self, fluents: Fluents) -> State:
         return State(frozenset(map(self._spelling.text, fluents)))

@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from propnet.errors import LimitError, SheetError
-from propnet.gdl.dependencies import GOAL, INIT, LEGAL, NEXT, ROLE, TERMINAL
+from propnet.gdl.dependencies import GOAL, INIT, LEGAL, NEXT, ROLE, SEES, TERMINAL
 from propnet.gdl.syntax import Sheet, atoms
 from propnet.logic import written_order
 from propnet.logic.census import Census
@@ -33,7 +33,7 @@ _SAMPLES, _TRIALS = 32, 6
 _MOST_NAMED = 10
 
 _TERMINAL, _NEXT = everything(TERMINAL), everything(NEXT)
-_LEGAL, _GOAL = Goal(LEGAL, (0, 1), 1, 1), Goal(GOAL, (0, 1), 1, 1)
+_LEGAL, _GOAL, _SEES = (Goal(relation, (0, 1), 1, 1) for relation in (LEGAL, GOAL, SEES))
 
 
 class _Query(NamedTuple):
@@ -78,6 +78,9 @@ class Evaluator:
 
     def next_state(self, state: Fluents, moves: Sequence[Term]) -> Fluents:
         return frozenset(self._ask(_Query(state, _NEXT, moves=tuple(zip(self.roles, moves, strict=True))))[0])
+
+    def percepts(self, state: Fluents, moves: Sequence[Term]) -> list[Collection[Term]]:
+        return self._ask(_Query(state, _SEES, self.roles, tuple(zip(self.roles, moves, strict=True))))
 
     def _both_programs(self) -> list[Program]:
         """One ordered by estimates, and one as written. The first is in use; the second costs nothing yet."""

@@ -16,6 +16,7 @@ _SHAPES = {
     "transition": "cds",
     "legal": "house",
     "goal": "octagon",
+    "sees": "note",
     "terminal": "doubleoctagon",
 }
 

@@ -1,8 +1,8 @@
 """The propnet as a networkx graph.
 
 Nodes are numbered in topological order, and every cycle passes from a `transition` to its `base`.
-Each node has a `kind`, and a `sentence` if it stands for one. `base`, `input`, `legal` and `goal` nodes
-have the `term` that they are about, the last three with a `role`. A `base` says whether it is `initial`.
+Each node has a `kind`, and a `sentence` if it stands for one. `base`, `input`, `legal`, `goal` and `sees`
+nodes have the `term` that they are about, all but the first with a `role`. A `base` says if it is `initial`.
 In a large game it may be `permanent`: it always holds, and the gates take that for granted.
 An `and` with no inputs is true, and an `or` with none is false.
 """

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from propnet.gdl import checks
-from propnet.gdl.dependencies import DOES, GOAL, INIT, LEGAL, NEXT, TERMINAL, TRUE
+from propnet.gdl.dependencies import DOES, GOAL, INIT, LEGAL, NEXT, SEES, TERMINAL, TRUE
 from propnet.gdl.syntax import Relation
 from propnet.ground.program import GroundProgram
 from propnet.net import gates as constants
@@ -28,6 +28,7 @@ class Network:
     sentences: dict[int, str]  # for the gates that stand for one
     initial: set[int]
     permanent: set[int]
+    hides_information: bool
 
 
 def build_network(program: GroundProgram) -> Network:
@@ -61,6 +62,9 @@ def build_network(program: GroundProgram) -> Network:
     for key, atom in by_arguments(GOAL).items():
         add("goal", key, nodes[atom])
     add("terminal", (), defined(TERMINAL).get((), constants.FALSE))
+    if hides_information := checks.hides_information(program.sheet):
+        for key, atom in by_arguments(SEES).items():
+            add("sees", key, nodes[atom])
     latches = [
         (add("transition", key, successors.get(key, constants.FALSE)), nodes[atom])
         for key, atom in fluents.items()
@@ -74,6 +78,7 @@ def build_network(program: GroundProgram) -> Network:
         sentences={node: text for node, text in named.items() if node > constants.TRUE},
         initial={nodes[atom] for key, atom in fluents.items() if initial.get(key) == constants.TRUE},
         permanent={nodes[atom] for atom in fluents.values() if atom in program.permanent},
+        hides_information=hides_information,
     )
 
 

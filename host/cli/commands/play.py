@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 import propnet
 from host.cli import hardware, naming, options, terminal
 from host.players.seating import names_by_role, seated, seats_of
-from host.search.match import Follower, Match, play_match
+from host.search.match import Follower, Match, ask, play_match
 from host.search.own_player import describe
 from host.search.player_spec import PlayerSpec
 
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from host.search.player import Decision, Player
+    from host.search.view import View
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,7 +37,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=naming.player,
         metavar="PLAYER",
         help="one a role, in the sheet's order; the last also takes any roles left over. A player is human, "
-        f"{naming.ANY_PROGRAM} (default: `human mcts` on a terminal, otherwise `mcts`)",
+        f"{naming.ANY_PROGRAM} (default: `human mcts` on a terminal, otherwise `mcts`; `sampling` where "
+        "information is hidden)",
     )
     parser.add_argument("--record", type=Path, metavar="FILE", help="store the match, for --replay")
     naming.add_clocks(parser, "a remote player's")
@@ -70,14 +72,15 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _usual_players(game: propnet.Game) -> list[PlayerSpec]:
     at_keyboard = sys.stdin is not None and sys.stdin.isatty()
-    kinds = ["human", "mcts"] if at_keyboard else ["mcts"]
+    program = "sampling" if game.hides_information else "mcts"
+    kinds = ["human", program] if at_keyboard else [program]
     return [PlayerSpec.parse(kind) for kind in kinds[: len(seats_of(game))]]
 
 
 def _play(
     game: propnet.Game, specs: list[PlayerSpec], names: Sequence[str | None], arguments: argparse.Namespace
 ) -> Match:
-    from host.cli.commentary import Commentary
+    from host.cli.commentary import Commentary, PrivateCommentary
     from host.cli.keyboard import Keyboard
 
     # With --json, a person still needs to see the board.
@@ -101,7 +104,12 @@ def _play(
             player if name in (None, "human", "random") else _Shown(player, str(name))
             for player, name in zip(players, names, strict=True)
         ]
-        commentary = Commentary(game, screen)
+        people = [role for role, name in zip(game.roles, names, strict=True) if name == "human"]
+        commentary = (
+            PrivateCommentary(game, screen, people)
+            if game.hides_information and people
+            else Commentary(game, screen)
+        )
         commentary.open(names)
         match = play_match(game, shown, step_limit=arguments.depth_limit, on_step=commentary.step)
     commentary.close(match)
@@ -126,10 +134,13 @@ class _Shown(Follower):
             with terminal.progress(f"{role} is getting ready"):
                 self._player.begin(role)
 
-    def choose(self, state: propnet.State, role: str) -> Decision:
+    def choose_from(self, view: View) -> Decision:
+        return self.choose(view, view.role)
+
+    def choose(self, state: propnet.State | View, role: str) -> Decision:
         try:
             with terminal.progress(f"{role} is thinking"):
-                return self._player.choose(state, role)
+                return ask(self._player, state, role)
         except (propnet.Error, BrokenPipeError):
             raise
         except (Exception, SystemExit) as error:

@@ -12,7 +12,7 @@ from host.search.exact.limits import MOST_SECONDS, MOST_STATES, STEPS_PER_STATE
 from host.search.exact.stage import Play, Value, best_play
 from host.search.exact.state_space import StateSpace
 from host.search.positions import LogicPositions, NetPositions
-from propnet import Game, LimitError, RuleError, State
+from propnet import ArgumentError, Game, LimitError, RuleError, State
 from propnet.faults import listed
 
 _BATCH, _BATCH_ON_LOGIC = 4096, 8
@@ -50,6 +50,8 @@ def solve(
     A role maximises its own goal, then minimises the sum of the others', then draws lots. Raises `LimitError`
     if the game is too large or has no single value, and `RuleError` if play can go on for ever.
     """
+    if game.hides_information:
+        raise ArgumentError(f"{game.name} hides information, and the solver would let every role see it all")
     return _Solver(
         game, game.initial_state if state is None else state, most_states, most_seconds, progress
     ).run()

@@ -1,0 +1,1 @@
+"""Search by a player that is told only part of what happens."""
