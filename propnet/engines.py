@@ -71,6 +71,7 @@ class Engines:
     def logic(self, progress: Progress | None = None) -> "LogicEngine":
         if self._logic is not None:
             return self._logic
+        from propnet.gdl.chance import with_goal_for_chance
         from propnet.gdl.reading import read
         from propnet.logic.engine import LogicEngine
 
@@ -79,5 +80,5 @@ class Engines:
         with self._logic_lock:
             if self._logic is None:
                 sheet, self.warnings = read(self.build.source)
-                self._logic = LogicEngine(self.name, sheet)
+                self._logic = LogicEngine(self.name, with_goal_for_chance(sheet))
             return self._logic

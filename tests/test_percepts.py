@@ -67,3 +67,16 @@ def test_the_graph_has_a_node_for_each_percept():
     assert {node["sentence"] for node in nodes if node["kind"] == "sees"} == {
         f"(sees guest ({what} {door}))" for what in ("goat", "car") for door in (1, 2, 3)
     }
+
+
+@pytest.mark.parametrize("engine", ["interpreter", "logic"])
+@pytest.mark.parametrize(("face", "goals"), [("p", (100, 0)), ("random", (0, 100))])
+def test_chance_scores_nothing_where_the_sheet_gives_it_no_goal(engine, face, goals):
+    game = propnet.loads(
+        """(role p) (role random) (legal p wait) (<= (legal random (toss ?r)) (role ?r))
+        (<= (next (won ?r)) (does random (toss ?r))) (<= terminal (true (won ?r)))
+        (<= (goal ?r 100) (true (won ?r))) (<= (goal p 0) (true (won random)))""",
+        engine=engine,
+    )
+    assert game.goals(game.next_state(game.initial_state, ["wait", f"(toss {face})"])) == goals
+    assert game.playouts(game.initial_state, 2000, seed=1).mean_goals == pytest.approx((50, 50), abs=6)

@@ -25,11 +25,15 @@ _Kind = TypeVar("_Kind", bound=Document)
 
 
 def read(path: Path, kind: type[_Kind]) -> _Kind:
-    expected = {field.name: field.default for field in msgspec.structs.fields(kind)}
     with path.open("rb") as file:
-        data = file.read(MOST_BYTES + 1).removeprefix(codecs.BOM_UTF8)
+        return decode(file.read(MOST_BYTES + 1), kind, str(path))
+
+
+def decode(data: bytes, kind: type[_Kind], name: str) -> _Kind:
+    expected = {field.name: field.default for field in msgspec.structs.fields(kind)}
     if len(data) > MOST_BYTES:
-        raise LimitError(f"{path}: the file is over the limit of {MOST_BYTES:,} bytes")
+        raise LimitError(f"{name}: the file is over the limit of {MOST_BYTES:,} bytes")
+    data = data.removeprefix(codecs.BOM_UTF8)
     try:
         heading = msgspec.json.decode(data, type=Document)
         if heading.format != expected["format"]:
@@ -37,9 +41,9 @@ def read(path: Path, kind: type[_Kind]) -> _Kind:
         if heading.version == expected["version"]:
             return msgspec.json.decode(data, type=kind)
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
-        raise ArgumentError(f"{path}: this is not a valid {expected['format']} file: {error}") from None
+        raise ArgumentError(f"{name}: this is not a valid {expected['format']} file: {error}") from None
     raise ArgumentError(
-        f"{path}: the file is of version {heading.version}, and this propnet reads version "
+        f"{name}: the file is of version {heading.version}, and this propnet reads version "
         f"{expected['version']}"
     )
 

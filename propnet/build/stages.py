@@ -28,12 +28,13 @@ class Stage:
 
 
 def _network(made: Made, *, labelled: bool) -> "tuple[Network, tuple[str, ...]]":
+    from propnet.gdl.chance import with_goal_for_chance
     from propnet.gdl.reading import read
     from propnet.ground.grounder import ground
     from propnet.net.network import build_network
 
     sheet, warnings = read(made["source"])
-    return build_network(ground(sheet, labelled=labelled)), warnings
+    return build_network(ground(with_goal_for_chance(sheet), labelled=labelled)), warnings
 
 
 def _graph(made: Made) -> "Propnet":
