@@ -1,0 +1,164 @@
+"""Thousands of games stepped in one call, as NumPy arrays."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from host.adapters import kernels
+from host.adapters.arguments import MAX_STEPS, GameOrName, checked_seed, step_limit, whole
+from host.adapters.encoding import NONE, Encoding, Flags, Integers, reward
+from host.adapters.kernels import NO_GAME, SEVERAL
+from propnet import ArgumentError, Error, IllegalMoveError
+from propnet.cpu.bits import Words
+from propnet.faults import listed
+
+__all__ = ["SEVERAL", "BatchedEnv", "TimeStep"]
+
+_MOST_GAMES = 2**24
+
+
+@dataclass(frozen=True)
+class TimeStep:
+    """A game that has just ended is already restarted: the first three fields show the new one."""
+
+    observations: Flags  # for each game, player and feature; read-only
+    legal: Flags  # for each game, player and action
+    mover: Integers  # for each game: the player whose turn it is, or SEVERAL
+    rewards: NDArray[np.float32]  # for each game and player
+    terminated: Flags  # for each game
+    truncated: Flags
+    final_observations: Flags  # the last of each game that has just ended, in the order of the games
+
+
+@dataclass(frozen=True)
+class _Games:
+    rows: Words
+    memories: Flags
+    steps: Integers
+    legal: Words
+    counts: Integers  # of legal moves, for each game and seat
+    last_moves: Integers  # the last of those, which is the move of a seat that has no choice
+    movers: Integers
+
+
+class BatchedEnv:
+    """`size` games at once. A step plays one joint move in each, and draws the moves of `random` itself.
+
+    A game is truncated after `max_steps` steps. A step that raises an error changes no game.
+    """
+
+    def __init__(self, game: GameOrName, size: int, *, max_steps: int = MAX_STEPS) -> None:
+        self.size, self.max_steps = whole("size", size, 1, _MOST_GAMES), step_limit(max_steps)
+        self._encoding = encoding = Encoding(game)
+        self.players, self.actions, self.features = encoding.players, encoding.actions, encoding.features
+        offsets = encoding.batch.move_offsets
+        self._seat_of = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+        is_action = encoding.action_of != NONE
+        self._place_of = np.where(
+            is_action, encoding.player_of * len(self.actions) + encoding.action_of, NONE
+        )
+        self._is_noop = is_action & (encoding.action_of == encoding.noop)
+        self._every_player = np.tile(np.arange(len(self.players)), (self.size, 1))
+        self._first_legal = encoding.batch.view(encoding.start).legal
+        self._random = np.random.default_rng()
+        self._games: _Games | None = None
+
+    def reset(self, *, seed: int | None = None) -> TimeStep:
+        """Start every game again. A seed fixes chance and `random_actions` from here on."""
+        if checked_seed(seed) is not None:
+            self._random = np.random.default_rng(seed)
+        rows, legal = (np.repeat(each, self.size, 0) for each in (self._encoding.start, self._first_legal))
+        memories = self._encoding.blank_memories(self.size)
+        games, masks = self._arrive(rows, memories, np.zeros(self.size, np.int64), legal)
+        observations = self._encoding.observations(rows, memories)
+        terminated, truncated = np.zeros((2, self.size), np.bool_)
+        rewards = np.zeros((self.size, len(self.players)), np.float32)
+        return TimeStep(
+            observations, masks, games.movers.copy(), rewards, terminated, truncated, observations[:0]
+        )
+
+    def step(self, actions: ArrayLike) -> TimeStep:
+        """Play an action for each game and player; or one for each game, which is its `mover`'s."""
+        encoding, batch, games = self._encoding, self._encoding.batch, self._started()
+        moves = self._moves(games, np.asarray(actions))
+        if encoding.chance is not None:
+            moves[:, encoding.chance] = self._random_moves(games, encoding.chance)
+        does = np.zeros_like(games.legal)
+        kernels.mark_moves(moves, does)
+        rows, steps = batch.engine.advance(games.rows, does), games.steps + 1
+        memories = encoding.remembered(games.memories, games.rows, moves)
+        words = batch.engine.observe(rows)
+        legal, terminated = np.ascontiguousarray(words[:, : does.shape[1]]), words[:, -1] != 0
+        truncated = (steps >= self.max_steps) & ~terminated
+
+        rewards = np.zeros((self.size, len(self.players)), np.float32)
+        ended = np.flatnonzero(terminated | truncated)
+        last_rows = rows.take(ended, 0)
+        final_observations = encoding.observations(last_rows, memories.take(ended, 0))
+        if len(ended):
+            view = batch.view(last_rows)
+            rewards[ended] = np.where(view.terminal[:, np.newaxis], reward(view.goals[:, encoding.seats]), 0)
+            rows[ended], legal[ended] = encoding.start, self._first_legal
+            memories[ended], steps[ended] = False, 0
+
+        games, masks = self._arrive(rows, memories, steps, legal)
+        observations = encoding.observations(rows, memories)
+        return TimeStep(
+            observations, masks, games.movers.copy(), rewards, terminated, truncated, final_observations
+        )
+
+    def random_actions(self) -> Integers:
+        """A uniformly random legal action for each game and player."""
+        moves = [self._random_moves(self._started(), seat) for seat in self._encoding.seats]
+        return self._encoding.action_of[np.stack(moves, axis=1)]
+
+    def _started(self) -> _Games:
+        if self._games is None:
+            raise ArgumentError("call reset() before the first step")
+        return self._games
+
+    def _arrive(self, rows: Words, memories: Flags, steps: Integers, legal: Words) -> tuple[_Games, Flags]:
+        """Make these the games, and give their masks."""
+        masks = np.zeros((self.size, len(self.players), len(self.actions)), np.bool_)
+        counts, last_moves = np.zeros((2, self.size, len(self._encoding.game.roles)), np.int64)
+        flat_masks = masks.reshape(self.size, -1)
+        kernels.read_legal(legal, self._seat_of, self._place_of, flat_masks, counts, last_moves)
+        if counts.min() == 0:
+            self._encoding.batch.view(rows)  # raises, naming the role and the state
+        movers = np.empty(self.size, np.int64)
+        kernels.find_movers(counts, last_moves, self._encoding.seats, self._is_noop, movers)
+        self._games = _Games(rows, memories, steps, legal, counts, last_moves, movers)
+        return self._games, masks
+
+    def _moves(self, games: _Games, actions: NDArray[np.generic]) -> Integers:
+        shapes = (self.size,), (self.size, len(self.players))
+        if actions.shape not in shapes or actions.dtype.kind not in "iu":
+            raise ArgumentError(
+                f"actions must be integers of shape {shapes[0]} or {shapes[1]}, "
+                f"not {actions.dtype} of shape {actions.shape}"
+            )
+        players = games.movers[:, np.newaxis] if actions.ndim == 1 else self._every_player
+        table, moves = np.array(actions.reshape(players.shape), np.int64, order="C"), games.last_moves.copy()
+        encoding = self._encoding
+        at = kernels.place_actions(table, players, encoding.move_of, encoding.seats, games.legal, moves)
+        if at[0] != NO_GAME:
+            raise self._refusal(games, at[0], players[at], table[at])
+        return moves
+
+    def _refusal(self, games: _Games, game: int, player: int, action: int) -> Error:
+        place = f"{self._encoding.game.name}: in game {game},"
+        if player == SEVERAL:
+            return ArgumentError(f"{place} several players have a choice; give an action for each player")
+        if not 0 <= action < len(self.actions):
+            return ArgumentError(f"{place} {action} is no action; they are 0 to {len(self.actions) - 1}")
+        legal = self._encoding.batch.observe(games.rows[game]).legal[self._encoding.seats[player]]
+        return IllegalMoveError(
+            f"{place} action {action}, {self.actions[action]}, is not legal for {self.players[player]}; "
+            f"the legal moves are {listed(legal)}"
+        )
+
+    def _random_moves(self, games: _Games, seat: int) -> Integers:
+        ranks, moves = self._random.integers(games.counts[:, seat]), np.empty(self.size, np.int64)
+        kernels.nth_moves(games.legal, self._encoding.batch.move_offsets[seat], ranks, moves)
+        return moves

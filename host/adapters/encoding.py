@@ -1,0 +1,114 @@
+"""A game in numbers: its players, actions, observations and rewards. People store policies against these."""
+
+from collections.abc import Iterable
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+import propnet
+from host.adapters.arguments import GameOrName
+from host.search.chance import chance_seat
+from propnet.batch import Batch
+from propnet.cpu.bits import Words, to_flags
+
+Flags = NDArray[np.bool_]
+Integers = NDArray[np.int64]
+
+NONE = -1
+
+
+def reward(goals: Integers) -> NDArray[np.float64]:
+    return (goals - 50) / 50
+
+
+class Encoding:
+    """A *seat* counts all roles and a *player* all but chance. A *move* is one seat's; *actions* are shared.
+
+    Chance's moves are numbered apart, as *outcomes*.
+    """
+
+    def __init__(self, game: GameOrName) -> None:
+        self.game, self.batch = game, batch = _grounded(game)
+        self.start = batch.pack([game.initial_state])
+        if batch.view(self.start).terminal[0]:
+            raise propnet.RuleError(f"{game.name}: the game is over before the first move")
+        self.hidden: bool = game.hides_information
+        self.chance = chance_seat(game)
+        self.seats = np.array([seat for seat in range(len(game.roles)) if seat != self.chance])
+        self.players: tuple[str, ...] = tuple(game.roles[seat] for seat in self.seats)
+
+        moves_of = batch.rules.vocabulary.moves_of
+        numbers = _numbered(batch.moves[move] for seat in self.seats for move in moves_of(seat))
+        self.actions = tuple(numbers)
+        self.noop = next((action for term, action in numbers.items() if term.lower() == "noop"), NONE)
+        self.move_of = np.full((len(self.seats), len(numbers)), NONE)  # for each player and action
+        self.player_of, self.action_of = np.full((2, len(batch.moves)), NONE)  # for each move
+        for player, seat in enumerate(self.seats):
+            for move in moves_of(seat):
+                action = numbers[batch.moves[move]]
+                self.move_of[player, action] = move
+                self.player_of[move], self.action_of[move] = player, action
+        self.chance_moves = range(0) if self.chance is None else moves_of(self.chance)
+        self.outcomes = tuple(batch.moves[move] for move in self.chance_moves)
+
+        self.features = batch.fluents
+        if self.hidden:
+            self._number_percepts()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Encoding, (self.game,)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def fluent_flags(self, rows: Words) -> Flags:
+        flags = np.unpackbits(rows.view(np.uint8), axis=1, count=len(self.batch.fluents), bitorder="little")
+        return flags.view(np.bool_)
+
+    def blank_memories(self, count: int) -> Flags:
+        """Each player's observation before any step, where information is hidden; else nothing."""
+        return np.zeros((count, len(self.players), len(self.features) * self.hidden), np.bool_)
+
+    def remembered(self, memories: Flags, rows: Words, moves: Integers) -> Flags:
+        """The memories after `moves` are played in `rows`. Each gains only its own percepts and move."""
+        if not self.hidden:
+            return memories
+        after = np.zeros_like(memories)
+        latest, ever = np.split(after, 2, axis=2)
+        bits, players, percepts = self._percept_places
+        latest[:, players, percepts] = to_flags(self.batch.perceive(rows, moves))[:, bits]
+        played = len(self.percepts) + self.action_of[moves[:, self.seats]]
+        np.put_along_axis(latest, played[..., np.newaxis], True, axis=2)
+        ever[:] = latest | memories[..., latest.shape[2] :]
+        return after
+
+    def observations(self, rows: Words, memories: Flags) -> Flags:
+        """For each state and player; read-only, since players who all see the state share one copy of it."""
+        seen = memories if self.hidden else self.fluent_flags(rows)[:, np.newaxis]
+        return np.broadcast_to(seen, (len(rows), len(self.players), len(self.features)))
+
+    def _number_percepts(self) -> None:
+        players = {seat: player for player, seat in enumerate(self.seats.tolist())}
+        told = [(bit, seat, term) for bit, (seat, term) in enumerate(self.batch.percepts) if seat in players]
+        numbers = _numbered(term for _, _, term in told)
+        places = [(bit, players[seat], numbers[term]) for bit, seat, term in told]
+        self._percept_places = np.array(places, np.int64).reshape(-1, 3).T
+        self.percepts = tuple(numbers)
+        parts = {"sees": numbers, "does": self.actions, "has_seen": numbers, "has_done": self.actions}
+        self.features = tuple(f"({verb} {term})" for verb, terms in parts.items() for term in terms)
+
+
+def _grounded(game: GameOrName) -> tuple[propnet.Game, Batch]:
+    try:
+        # Single steps run on the same programs whether or not there is machine code for playouts.
+        loaded = game if isinstance(game, propnet.Game) else propnet.load(game, engine="interpreter")
+        return loaded, loaded.batch
+    except propnet.LimitError as error:
+        raise propnet.LimitError(
+            f"{error}; an environment numbers every move and fluent, so it needs a game that can be grounded"
+        ) from None
+
+
+def _numbered(terms: Iterable[str]) -> dict[str, int]:
+    return {term: number for number, term in enumerate(dict.fromkeys(terms))}

@@ -1,0 +1,87 @@
+"""The batched environment's loops over games. `legal` holds each game's legal moves, as words."""
+
+import numpy as np
+
+from host.adapters.encoding import Flags, Integers
+from propnet.cpu.bits import Words
+from propnet.cpu.compiled import compiled
+from propnet.cpu.lanes import lowest_bit
+
+SEVERAL = -1
+NO_GAME = -1
+
+
+@compiled
+def read_legal(
+    legal: Words,
+    seat_of: Integers,
+    place_of: Integers,
+    masks: Flags,
+    counts: Integers,
+    last_moves: Integers,
+) -> None:
+    """Fill in each game's flat mask, and each seat's number of moves and its last. All start as zeros."""
+    for game in range(len(legal)):
+        for word in range(legal.shape[1]):
+            bits = legal[game, word]
+            while bits:
+                move = np.uint64(64 * word + lowest_bit(bits))
+                seat = np.uint64(seat_of[move])
+                counts[game, seat] += 1
+                last_moves[game, seat] = move
+                if place_of[move] >= 0:
+                    masks[game, place_of[move]] = True
+                bits &= bits - np.uint64(1)
+
+
+@compiled
+def find_movers(
+    counts: Integers, last_moves: Integers, seats: Integers, is_noop: Flags, movers: Integers
+) -> None:
+    """The player with a choice; failing that, the first whose move is not `noop`; failing that, the first."""
+    for game in range(len(counts)):
+        choosers = chooser = forced = 0
+        for player in range(len(seats) - 1, -1, -1):
+            has_choice = counts[game, seats[player]] > 1
+            choosers += has_choice
+            chooser = player if has_choice else chooser
+            forced = forced if is_noop[last_moves[game, seats[player]]] else player
+        movers[game] = forced if choosers == 0 else chooser if choosers == 1 else SEVERAL
+
+
+@compiled
+def place_actions(
+    actions: Integers, players: Integers, move_of: Integers, seats: Integers, legal: Words, moves: Integers
+) -> tuple[int, int]:
+    """Write each of `players`' actions into `moves`. Return the game and column of one that is not legal."""
+    for game in range(len(actions)):
+        for column in range(actions.shape[1]):
+            action, player = actions[game, column], players[game, column]
+            if player == SEVERAL or not 0 <= action < move_of.shape[1]:
+                return game, column
+            move = move_of[player, action]
+            if move < 0 or not legal[game, move >> 6] >> np.uint64(move & 63) & np.uint64(1):
+                return game, column
+            moves[game, seats[player]] = move
+    return NO_GAME, 0
+
+
+@compiled
+def nth_moves(legal: Words, first: int, ranks: Integers, moves: Integers) -> None:
+    """For each game, the legal move that has `rank` others before it, counting from the move `first`."""
+    for game in range(len(legal)):
+        word = first >> 6
+        bits = legal[game, word] >> np.uint64(first & 63) << np.uint64(first & 63)
+        for _ in range(ranks[game] + 1):
+            while not bits:
+                word += 1
+                bits = legal[game, word]
+            moves[game] = 64 * word + lowest_bit(bits)
+            bits &= bits - np.uint64(1)
+
+
+@compiled
+def mark_moves(moves: Integers, does: Words) -> None:
+    for game in range(len(moves)):
+        for seat in range(moves.shape[1]):
+            does[game, moves[game, seat] >> 6] |= np.uint64(1) << np.uint64(moves[game, seat] & 63)
