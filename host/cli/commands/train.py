@@ -1,0 +1,126 @@
+"""Learn a game from self-play, and store the weights."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import propnet
+from host.cli import options, terminal
+from host.learn.methods import DEFAULT_SECONDS, METHODS
+
+if TYPE_CHECKING:
+    from host.learn.training import Training
+
+# The trial takes a small share of the training's time, however slow the game.
+_GAMES_FOR_EACH_TRIAL, _FEWEST_TRIALS, _MOST_TRIALS = 20, 10, 1000
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_game(parser)
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        metavar="FILE",
+        help="where the weights go; any already there are trained on (default: GAME.weights)",
+    )
+    parser.add_argument("--method", choices=METHODS, help="default: q if the game is small, or else ntuple")
+    parser.add_argument(
+        "--seconds",
+        type=options.seconds,
+        help=f"stop after this long (default: {DEFAULT_SECONDS}, or less for a table; no limit with --games)",
+    )
+    parser.add_argument(
+        "--games", type=options.whole_number(1, 10**12), metavar="N", help="stop after this many games"
+    )
+    options.add_seed(parser, default=None)
+    options.add_build_budget(parser)
+    options.add_json(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from host.learn.store import needs_propnet
+    from host.learn.training import train
+
+    try:
+        game = options.load_game(arguments.game, "interpreter", arguments)
+    except propnet.LimitError as error:
+        raise needs_propnet(error) from None
+    path = arguments.output or Path(f"{game.name}.weights")
+    written = _written(path)
+    try:
+        with terminal.progress(f"Training on {game.name}") as stage:
+            training = train(
+                game,
+                path,
+                method=arguments.method,
+                seconds=arguments.seconds,
+                games=arguments.games,
+                seed=arguments.seed,
+                progress=stage,
+            )
+            stage("trying the weights against random play")
+            report = _report(game, path, training)
+    except KeyboardInterrupt:
+        if _written(path) != written:
+            terminal.complain("note", f"the weights so far are in {path}; the same command trains them on")
+        raise
+    (terminal.print_json if arguments.json else _print)(report)
+    return 0
+
+
+def _written(path: Path) -> int | None:
+    return path.stat().st_mtime_ns if os.path.exists(path) else None
+
+
+def _report(game: propnet.Game, path: Path, training: Training) -> dict[str, Any]:
+    from host.learn import store
+    from host.learn.fingerprint import fingerprint
+    from host.learn.self_play import mean_goal
+    from host.search.chance import chance_seat
+
+    model = store.read(path, game).model
+    trials = min(max(training.games // _GAMES_FOR_EACH_TRIAL, _FEWEST_TRIALS), _MOST_TRIALS)
+    return {
+        "game": game.name,
+        "fingerprint": fingerprint(game),
+        "weights": str(path),
+        "method": training.method,
+        "games": training.games,
+        "total_games": training.total_games,
+        "seconds": training.seconds,
+        "trials": trials,
+        "against_random": {
+            role: {
+                "learned": mean_goal(model, seat, trials, at_random=False, seed=0),
+                "random": mean_goal(model, seat, trials, at_random=True, seed=0),
+            }
+            for seat, role in enumerate(game.roles)
+            if seat != chance_seat(game)
+        },
+    }
+
+
+def _print(report: dict[str, Any]) -> None:
+    from rich.table import Column, Table
+
+    played = f"{report['games']:,} games in {report['seconds']:.1f} s"
+    if report["total_games"] > report["games"]:
+        played += f", which makes {report['total_games']:,}"
+    rows = [
+        ("game", report["game"]),
+        ("method", METHODS[report["method"]]),
+        ("self-play", played),
+        ("player", f"learned:weights={report['weights']}"),
+    ]
+    numbers = (Column(name, justify="right") for name in ("learned", "random"))
+    table = Table(Column("role", overflow="fold"), *numbers, box=None, pad_edge=False)
+    for role, goals in report["against_random"].items():
+        table.add_row(terminal.plain(role), f"{goals['learned']:.1f}", f"{goals['random']:.1f}")
+    screen = terminal.console()
+    screen.print(terminal.facts(rows))
+    screen.print(f"\nMean goal in {report['trials']:,} games, with any other roles at random:")
+    screen.print(table)

@@ -1,0 +1,1 @@
+"""Learning from self-play, and the file that keeps what was learnt."""

@@ -1,0 +1,41 @@
+"""What both kinds of weights can say."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from host.learn.choices import Choices, Numbers
+from propnet.batch import Batch
+from propnet.cpu.bits import Words
+from propnet.gdl.kif import normal_form
+
+Values = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
+UNKNOWN = 50.0  # what a role expects where it has learnt nothing
+ABSENT = -1
+
+
+class Model(Protocol):
+    """Values are expected goals, from 0 to 100. Rows are live states."""
+
+    batch: Batch
+
+    def values(self, rows: Words) -> Values:
+        """For each state and role."""
+
+    def move_values(
+        self, rows: Words, choices: Choices, wanted: Flags, generator: np.random.Generator
+    ) -> Values:
+        """For each arm. Only those of a state and role that is `wanted`, and has a choice, mean anything."""
+
+    def stored(self) -> msgspec.Struct: ...
+
+
+def places(stored: Sequence[str], fluents: Sequence[str]) -> Numbers:
+    """Where each stored fluent is among the game's. A grounder may order them otherwise, or prune some."""
+    numbers = {normal_form(fluent): number for number, fluent in enumerate(fluents)}
+    return np.array([numbers.get(fluent, ABSENT) for fluent in stored], np.int64)

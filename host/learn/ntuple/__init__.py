@@ -1,0 +1,1 @@
+"""An n-tuple network over the fluents, trained by temporal differences."""

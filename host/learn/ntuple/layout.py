@@ -1,0 +1,130 @@
+"""Which cells each tuple reads: those that the rules' own gates read together, and their neighbours."""
+
+import itertools
+import math
+import random
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from host.learn.choices import Numbers
+from host.learn.ntuple.cells import Sample, contents, find_cells
+from host.learn.ntuple.network import Layout
+from host.learn.self_play import play
+from propnet.batch import Batch
+from propnet.circuit.circuit import Circuit
+from propnet.cpu.bits import to_flags
+from propnet.gdl.kif import normal_form
+
+_SAMPLED_GAMES, _SAMPLED_STATES = 256, 4096
+_MOST_TURNS = 8
+_LARGEST_PATTERN = 6
+_FEWEST_TUPLES, _MOST_TUPLES = 32, 512
+_LARGEST_TABLE, _MOST_WEIGHTS = 8192, 2**24
+
+Pattern = tuple[int, ...]
+
+
+def choose_layout(batch: Batch, generator: np.random.Generator) -> Layout:
+    sample, movers = _random_states(batch, generator)
+    cells = find_cells(batch.fluents, sample)
+    sizes, turn = [len(cell) + 1 for cell in cells], _turn(cells, sample, movers)
+    others = {fluent: number for number, cell in enumerate(cells) if number not in turn for fluent in cell}
+    count = min(max(2 * len(cells), _FEWEST_TUPLES), _MOST_TUPLES)
+    copies = count * (len(batch.move_offsets) - 1) * math.prod(sizes[cell] for cell in turn)
+    grower = _Grower(
+        _patterns(batch.rules.circuit, others),
+        sizes,
+        min(_LARGEST_TABLE, _MOST_WEIGHTS // copies),
+        random.Random(int(generator.integers(2**63))),
+    )
+    tuples = grower.tuples(count)
+    # A cell's own small table learns what a piece is worth long before the large ones can.
+    tuples += [(cell,) for cell in sorted({*itertools.chain(*tuples)})] or [()]
+    used = {cell: number for number, cell in enumerate(sorted({*turn, *itertools.chain(*tuples)}))}
+    return Layout(
+        [[normal_form(batch.fluents[fluent]) for fluent in cells[cell]] for cell in used],
+        [[used[cell] for cell in (*turn, *each)] for each in tuples],
+    )
+
+
+def _random_states(batch: Batch, generator: np.random.Generator) -> tuple[Sample, Numbers]:
+    """Some states of random play, and for each a number that stands for the roles that have a choice."""
+    steps = list(play(batch, None, np.ones((_SAMPLED_GAMES, len(batch.move_offsets) - 1)), generator))
+    rows = np.concatenate([step.before for step in steps])
+    has_choice = np.concatenate([step.was_random for step in steps])
+    kept = generator.permutation(len(rows))[:_SAMPLED_STATES]
+    return to_flags(rows[kept]), np.unique(has_choice[kept], axis=0, return_inverse=True)[1].ravel()
+
+
+def _turn(cells: Sequence[Sequence[int]], sample: Sample, movers: Numbers) -> Pattern:
+    """The cell that tells who moves, if any does. Every tuple reads it, as tempo changes any pattern's worth."""
+
+    def mistakes(known: Numbers) -> int:
+        table = np.zeros((_MOST_TURNS, movers.max() + 1), np.int64)
+        np.add.at(table, (known, movers), 1)
+        return int(len(movers) - table.max(axis=1).sum())
+
+    made: dict[Pattern, float] = {(): mistakes(np.zeros_like(movers)) / 2}
+    for number, cell in enumerate(cells):
+        if len(cell) < _MOST_TURNS:
+            made[number,] = mistakes(contents(cell, sample))
+    return min(made, key=made.__getitem__)
+
+
+def _patterns(circuit: Circuit, cell_of: dict[int, int]) -> list[Pattern]:
+    """The small sets of cells that some gate depends on, and each cell alone."""
+    supports: list[frozenset[int] | None] = [frozenset()] * len(circuit.gates)
+    for fluent, literal in enumerate(circuit.inputs["state"]):
+        if fluent in cell_of:
+            supports[literal >> 1] = frozenset([cell_of[fluent]])
+    for node, (_, literals) in enumerate(circuit.gates):
+        if literals:
+            parts = [part for literal in literals if (part := supports[literal >> 1]) is not None]
+            whole = frozenset().union(*parts)
+            supports[node] = whole if len(parts) == len(literals) and len(whole) <= _LARGEST_PATTERN else None
+    return sorted(tuple(sorted(support)) for support in set(supports) if support)
+
+
+class _Grower:
+    """Adds neighbours to patterns, for as long as a tuple's table has no more than `room` entries."""
+
+    def __init__(
+        self, patterns: list[Pattern], sizes: Sequence[int], room: int, choices: random.Random
+    ) -> None:
+        self._patterns, self._sizes, self._room, self._random = patterns, sizes, room, choices
+        self._cells = [pattern[0] for pattern in patterns if len(pattern) == 1]
+        self._neighbours: dict[int, Counter[int]] = defaultdict(Counter)
+        for pattern in patterns:
+            for cell, other in itertools.permutations(pattern, 2):
+                self._neighbours[cell][other] += 1
+
+    def tuples(self, count: int) -> list[Pattern]:
+        """First from patterns with a cell that no tuple has yet, then from any that none holds whole."""
+        seeds = self._random.sample(self._patterns, len(self._patterns))
+        found: list[Pattern] = []
+        holders: dict[int, set[int]] = defaultdict(set)
+        for may_overlap, seed in itertools.product((False, True), seeds):
+            if len(found) == count:
+                break
+            held = [holders[cell] for cell in seed]
+            if not all(held) or (may_overlap and not set.intersection(*held)):
+                found.append(self._grown(seed))
+                for cell in found[-1]:
+                    holders[cell].add(len(found))
+        return found
+
+    def _grown(self, seed: Pattern) -> Pattern:
+        members: list[int] = []
+        room, pull = self._room, Counter[int]()
+
+        def free(cells: Sequence[int]) -> list[int]:
+            return [cell for cell in cells if cell not in members and self._sizes[cell] <= room]
+
+        while candidates := free(seed) or free(list(pull)) or free(self._cells):
+            (cell,) = self._random.choices(candidates, [pull[each] ** 2 or 1 for each in candidates])
+            members.append(cell)
+            room //= self._sizes[cell]
+            pull += self._neighbours[cell]
+        return tuple(sorted(members))

@@ -1,0 +1,59 @@
+"""TD(lambda) by self-play."""
+
+import time
+from collections.abc import Sequence
+
+import numpy as np
+
+from host.learn.model import Values
+from host.learn.ntuple.network import Network
+from host.learn.self_play import Step, play, player_seats
+from propnet.cpu.bits import Words
+
+_LAMBDA = 0.6
+_MOST_RANDOMNESS = 0.3
+# The rate falls with the square root of the games played.
+_FIRST_RATE, _GAMES_AT_FIRST_RATE = 1.0, 50_000
+# A round's games share the cost of each call, but do not learn from each other.
+_FEWEST_GAMES, _MOST_GAMES, _MOVES_IN_A_STEP = 8, 256, 4096
+
+
+class TemporalDifferences:
+    enough_games = None
+
+    def __init__(self, network: Network, generator: np.random.Generator, games: int) -> None:
+        self.model, self.games, self._generator = network, games, generator
+        self._is_player, self._round = player_seats(network.batch), _FEWEST_GAMES
+
+    def learn(self, most_games: float, deadline: float) -> None:
+        """Play one round. Games that the deadline cuts short are worth what the network says."""
+        count, generator = int(min(self._round, most_games)), self._generator
+        # Most games are played nearly at their best, and a few wander far.
+        randomness = np.where(self._is_player, _MOST_RANDOMNESS * generator.random((count, 1)) ** 2, 1)
+        steps = []
+        for step in play(self.model.batch, self.model, randomness, generator):
+            steps.append(step)
+            if time.monotonic() > deadline:
+                break
+        rows, targets = self._returns(steps)
+        order = generator.permutation(len(rows))
+        self.model.fit(
+            rows[order], targets[order], _FIRST_RATE / (1 + self.games / _GAMES_AT_FIRST_RATE) ** 0.5
+        )
+        self.games += count
+        breadth = np.concatenate([step.choices.counts.sum(axis=1) for step in steps]).mean()
+        self._round = int(np.clip(_MOVES_IN_A_STEP / breadth, _FEWEST_GAMES, _MOST_GAMES))
+
+    def _returns(self, steps: Sequence[Step]) -> tuple[Words, Values]:
+        """States and their lambda-returns. Nothing is carried back past a player's random move."""
+        ahead = np.full((len(steps[0].games), len(self._is_player)), np.nan)
+        rows, targets = [], []
+        for step in reversed(steps):
+            after = np.where(step.view.terminal[:, None], step.view.goals, self.model.values(step.after))
+            later = ahead[step.games]
+            target = np.where(np.isnan(later), after, after + _LAMBDA * (later - after))
+            in_earnest = ~(step.was_random & self._is_player).any(axis=1)
+            ahead[step.games] = np.where(in_earnest[:, None], target, np.nan)
+            rows.append(step.before[in_earnest])
+            targets.append(target[in_earnest])
+        return np.concatenate(rows), np.concatenate(targets)

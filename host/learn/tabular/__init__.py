@@ -1,0 +1,1 @@
+"""A table of every move in every state, filled in by Q-learning."""

@@ -1,0 +1,125 @@
+"""From a game to a file of weights."""
+
+from __future__ import annotations
+
+import math
+import os
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from host.learn import store
+from host.learn.methods import DEFAULT_SECONDS, METHODS
+from host.learn.ntuple.layout import choose_layout
+from host.learn.ntuple.network import Network
+from host.learn.ntuple.td import TemporalDifferences
+from host.learn.tabular.q_learning import QLearning
+from host.learn.tabular.space import MOST_STATES, MOST_STEPS, explore
+from host.learn.tabular.table import Table
+from propnet import ArgumentError, Game, LimitError
+
+_SECONDS_BETWEEN_SAVES = 60
+
+
+@dataclass(frozen=True)
+class Training:
+    method: str
+    games: int
+    """Played in this run."""
+    total_games: int
+    seconds: float
+
+
+def train(
+    game: Game,
+    path: str | os.PathLike[str],
+    *,
+    method: str | None = None,
+    seconds: float | None = None,
+    games: int | None = None,
+    seed: int | None = None,
+    progress: Callable[[str], None] = lambda stage: None,
+) -> Training:
+    """Learn by self-play until `seconds` or `games` are used up. Weights already at `path` are trained on.
+
+    What has been learnt is saved every minute, and however the training ends.
+    """
+    _check(game, method, seconds, games, seed)
+    path = Path(path)
+    earlier = store.read(path, game) if os.path.lexists(path) else None
+    _try_writing(path)
+    progress("exploring the game")
+    learner = _learner(game, method, earlier, np.random.default_rng(seed))
+    if seconds is None and games is None:
+        seconds, games = DEFAULT_SECONDS, learner.enough_games
+    before, started = learner.games, time.monotonic()
+    last_game, deadline, saved = before + (games or math.inf), started + (seconds or math.inf), started
+
+    def save() -> None:
+        if learner.games > before:
+            store.write(path.resolve(), game, store.Weights(learner.model, learner.games))
+
+    try:
+        while learner.games == before or (learner.games < last_game and time.monotonic() < deadline):
+            learner.learn(last_game - learner.games, deadline)
+            played, spent = learner.games - before, time.monotonic() - started
+            share = min(max(played / (games or math.inf), spent / (seconds or math.inf)), 1)
+            progress(f"{share:.0%}, {played:,} games")
+            if time.monotonic() > saved + _SECONDS_BETWEEN_SAVES:
+                save()
+                saved = time.monotonic()
+    finally:
+        save()
+    return Training("q" if isinstance(learner, QLearning) else "ntuple", played, learner.games, spent)
+
+
+def _check(
+    game: Game, method: str | None, seconds: float | None, games: int | None, seed: int | None
+) -> None:
+    if method is not None and method not in METHODS:
+        raise ArgumentError(f"there is no method {method!r}; the methods are {', '.join(METHODS)}")
+    if seconds is not None and not 0 < seconds < math.inf:
+        raise ArgumentError(f"seconds must be a positive number, not {seconds}")
+    if games is not None and not (games >= 1 and games % 1 == 0):
+        raise ArgumentError(f"games must be a positive whole number, not {games}")
+    if seed is not None and seed < 0:
+        raise ArgumentError(f"seed must be zero or more, not {seed}")
+    if game.hides_information:
+        raise ArgumentError(
+            f"{game.name} hides information, and weights judge whole states, so their player would cheat"
+        )
+    if game.is_terminal(game.initial_state):
+        raise ArgumentError(f"{game.name} is over before the first move, so there is nothing to learn")
+
+
+def _try_writing(path: Path) -> None:
+    """Now, rather than when the work is done."""
+    try:
+        tempfile.TemporaryFile(dir=path.resolve().parent).close()
+    except OSError as error:
+        raise ArgumentError(f"{path}: cannot write the weights: {error.strerror}") from None
+
+
+def _learner(
+    game: Game, method: str | None, earlier: store.Weights | None, generator: np.random.Generator
+) -> QLearning | TemporalDifferences:
+    batch = store.propnet_of(game)
+    model, games = (earlier.model, earlier.games) if earlier else (None, 0)
+    if earlier:
+        used = "q" if isinstance(model, Table) else "ntuple"
+        if method not in (None, used):
+            raise ArgumentError(f"the weights already there are of the method {used}; name another file")
+        method = used
+    if method != "ntuple" and (space := explore(batch)):
+        return QLearning(batch, space, model if isinstance(model, Table) else None, generator, games)
+    if method == "q":
+        raise LimitError(
+            f"{game.name} is too large for a table, which takes {MOST_STATES:,} states and "
+            f"{MOST_STEPS:,} joint moves at most; use the method ntuple"
+        )
+    network = model if isinstance(model, Network) else Network(batch, choose_layout(batch, generator))
+    return TemporalDifferences(network, generator, games)
