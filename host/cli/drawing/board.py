@@ -8,12 +8,24 @@ from rich.columns import Columns
 from rich.console import Console, Group, RenderableType
 from rich.text import Text
 
-from host.cli.drawing.grid import Grid, Symbols
-from host.cli.drawing.pieces import dress
 from host.cli.terminal import plain
+from host.layout.grid import Grid, Symbols
+from host.layout.pieces import dress, visible_pieces
 from host.search.human_player import natural_order
 
-_BLANKS = frozenset({"b", "blank", "empty", "none"})
+# From the 256-colour palette, which themes leave alone. All of them show on the board's grey.
+_COLOURS = {
+    "black": "grey0",
+    "white": "grey100",
+    "red": "red3",
+    "blue": "blue3",
+    "green": "dark_green",
+    "yellow": "yellow1",
+    "orange": "orange1",
+    "purple": "purple4",
+    "magenta": "magenta3",
+    "teal": "cyan1",
+}
 _SQUARE, _CHANGED_SQUARE = "on grey58", "on grey74"
 
 _Square = tuple[Symbols, str, str]
@@ -23,14 +35,10 @@ class BoardArtist:
     def __init__(self, grid: Grid, roles: Sequence[str], initial: Collection[str], screen: Console) -> None:
         self._grid = grid
         places = grid.placements
-        # A `b` that is not there at the start is more likely black than blank.
-        starting = {places[fluent].piece for fluent in initial if fluent in places}
-        blanks = {piece for piece in starting if " ".join(piece).lower() in _BLANKS and piece[0] not in roles}
         self._painted = screen.color_system in ("256", "truecolor") and not screen.no_color
         unicode = not screen.options.ascii_only
         self._dot = "·" if unicode else "."
-        pieces = {place.piece for place in places.values()} - blanks
-        self._looks = dress(pieces, roles, discs=self._painted and unicode)
+        self._looks = dress(visible_pieces(grid, roles, initial), roles, discs=self._painted and unicode)
         self._squares = {(place.board, place.column, place.row) for place in places.values()}
         self._boards = {board for board, _, _ in self._squares}
         self._shelves = _shelve(self._boards)
@@ -77,7 +85,8 @@ class BoardArtist:
             text = Text(self._dot, f"grey35 {background}" if self._painted else "dim")
         else:
             look = self._looks[piece]
-            text = plain(look.label, f"bold {look.colour} {background}" if self._painted else "bold")
+            colour = _COLOURS[look.colour or "black"]
+            text = plain(look.label, f"bold {colour} {background}" if self._painted else "bold")
         text.align("center", self._width)
         return text
 

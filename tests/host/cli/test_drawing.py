@@ -6,11 +6,11 @@ from itertools import product
 import pytest
 from rich.console import Console
 
-from host.cli.drawing.axis import as_axis
 from host.cli.drawing.board import BoardArtist
-from host.cli.drawing.grid import find_grid
-from host.cli.drawing.pieces import dress
 from host.cli.terminal import short_number
+from host.layout.axis import as_axis
+from host.layout.grid import find_grid
+from host.layout.pieces import dress
 
 
 def every(name, *domains):

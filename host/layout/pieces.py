@@ -4,48 +4,51 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from host.cli.drawing.grid import Symbols
+from host.layout.grid import Grid, Symbols
 
-# From the 256-colour palette, which themes leave alone. All of them show on the board's grey.
-_COLOURS = {
-    "black": "grey0",
-    "white": "grey100",
-    "red": "red3",
-    "blue": "blue3",
-    "green": "dark_green",
-    "yellow": "yellow1",
-    "orange": "orange1",
-    "purple": "purple4",
-    "magenta": "magenta3",
-    "teal": "cyan1",
-}
+_COLOURS = ("black", "white", "red", "blue", "green", "yellow", "orange", "purple", "magenta", "teal")
+_BLANKS = frozenset({"b", "blank", "empty", "none"})
 _LONGEST_VERBATIM = 3
 
 
 @dataclass(frozen=True)
 class Look:
     label: str
-    colour: str
+    colour: str | None
+    """The colour word of its owner, if its name has one."""
+    kind: Symbols
+    """The rest of its name, in lower case."""
+
+
+def visible_pieces(grid: Grid, roles: Sequence[str], initial: Collection[str]) -> set[Symbols]:
+    """All but those that stand for an empty square."""
+    places = grid.placements
+    # A `b` that is not there at the start is more likely black than blank.
+    starting = {places[fluent].piece for fluent in initial if fluent in places}
+    blanks = {piece for piece in starting if " ".join(piece).lower() in _BLANKS and piece[0] not in roles}
+    return {place.piece for place in places.values()} - blanks
 
 
 def dress(pieces: Collection[Symbols], roles: Sequence[str], *, discs: bool) -> dict[Symbols, Look]:
     """Give each piece its own look. With `discs`, a piece that is only a colour is a disc of it."""
-    owners = _owner_colours(roles)
+    owners = owner_colours(roles)
     words = {piece: _words(piece, owners) for piece in pieces}
     labels = _abbreviate(words)
     looks = {}
     for piece in pieces:
         colours = [owners[word] for word in words[piece] if word in owners]
         is_disc = discs and len(words[piece]) == len(colours) == 1 and len(piece[0]) > 1
-        looks[piece] = Look("●" if is_disc else labels[piece], colours[0] if colours else _COLOURS["black"])
+        kind = tuple(word for word in words[piece] if word not in owners)
+        looks[piece] = Look("●" if is_disc else labels[piece], colours[0] if colours else None, kind)
     return looks
 
 
-def _owner_colours(roles: Sequence[str]) -> dict[str, str]:
+def owner_colours(roles: Sequence[str]) -> dict[str, str]:
     """Colour words keep their meaning, and other roles get a colour that no role is named for."""
     names = [role.lower() for role in roles]
-    spare = [colour for word, colour in _COLOURS.items() if word not in names]
-    return dict(zip((name for name in names if name not in _COLOURS), spare, strict=False)) | _COLOURS
+    spare = [colour for colour in _COLOURS if colour not in names]
+    given = dict(zip((name for name in names if name not in _COLOURS), spare, strict=False))
+    return given | {colour: colour for colour in _COLOURS}
 
 
 def _words(piece: Symbols, owners: Collection[str]) -> Symbols:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from host.cli.drawing.axis import as_axis
+from host.layout.axis import as_axis
 
 Symbols = tuple[str, ...]
 

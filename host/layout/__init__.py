@@ -1,0 +1,1 @@
+"""What a game probably looks like, guessed from its fluents."""
