@@ -1,0 +1,218 @@
+"""One game's study, part by part."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+import numpy as np
+
+from host.search.clock import Clock
+from host.study.lockstep import Lockstep
+from host.study.matches import Matches, player_seats
+from host.study.outcomes import MOST_PLAYERS, Scoring, is_competitive, is_constant_sum
+from host.study.part import OutOfTimeError, Part
+from host.study.plan import CASUAL_PLAYOUTS, FEWEST_CASUAL, FEWEST_SAMPLED, FEWEST_SKILLED, Plan
+from host.study.prediction import Sample, predict
+from host.study.reach import Reach
+from host.study.results import Study
+from host.study.settings import Settings
+from host.study.single import play_one
+from host.study.tournament import Tournament
+from propnet import Game, LimitError
+from propnet.cpu.bits import Words
+
+_Result = TypeVar("_Result")
+Progress = Callable[[str, float], None]
+"""Takes what is being done, and the share of the whole that is done."""
+
+# The share of the progress bar, and at most that of the time, that is used up when each part ends.
+_PARTS = {
+    "trial matches": (0.0, 0.3),
+    "random play": (0.07, 0.4),
+    "casual play": (0.14, 0.5),
+    "exhaustive search": (0.19, 0.65),
+    "prediction": (0.28, 0.75),
+    "skilled play": (1.0, 1.0),
+}
+_TRIAL_MATCHES, _TRIAL_MATCHES_ON_LOGIC = 128, 1
+_MATCHES_AT_ONCE, _CASUAL_AT_ONCE = 4096, 512
+_ENOUGH_TO_LEARN_FROM = 200
+_OPTIONAL = ("casual", "skilled", "best_play", "never_legal", "thinking", "prediction")
+_NO_PROPNET = "The rules could not be turned into a propnet, and without one play is too slow for this."
+_NO_TIME = "The time ran out; --seconds gives more."
+_TOO_LARGE = "The game is too large for enough matches; --effort allows more."
+_HIDDEN = "The players may not see the whole position, and a search that does would be cheating, not skilled."
+_ENDLESS = "No random match ended within the depth limit, so playouts have nothing to go on."
+
+
+class Inquiry:
+    """Making one plays the trial matches that its `plan` rests on. They count in no figure."""
+
+    def __init__(self, game: Game, settings: Settings, progress: Progress) -> None:
+        self._game, self._settings, self._progress = game, settings, progress
+        self._players = [game.roles[seat] for seat in player_seats(game)]
+        if len(self._players) > MOST_PLAYERS:
+            raise LimitError(f"{game.name} has {len(self._players)} players; a study allows {MOST_PLAYERS}")
+        self._left_out: dict[str, str] = {}
+        self._cut_short: list[str] = []
+        self._offered: set[tuple[str, str]] = set()
+        progress("building the propnet", 0)
+        self._gates = _gates(game)
+        self._clock = Clock(settings.seconds)
+        trial = self._random_play("trial matches", _TRIAL_MATCHES if self._gates else _TRIAL_MATCHES_ON_LOGIC)
+        self._seconds_left = self._clock.left
+        self.plan = Plan.after(trial, self._gates, settings.effort)
+
+    def run(self, playouts: int) -> Study:
+        self._clock = Clock(self._seconds_left)
+        game, matches = self._game, self._random_play("random play", self.plan.random_matches)
+        scoring = Scoring(self._players, is_competitive(matches))
+        study = Study(
+            game=game.name,
+            roles=list(game.roles),
+            players=self._players,
+            competitive=scoring.competitive,
+            constant_sum=is_constant_sum(matches),
+            hides_information=game.hides_information,
+            levels={"random": scoring.level(matches, 0)},
+            left_out=self._left_out,
+            cut_short=self._cut_short,
+        )
+        if game.hides_information:
+            self._leave_out(_HIDDEN, "casual", "skilled", "thinking", "best_play")
+        if not self._gates:
+            self._leave_out(_NO_PROPNET, *_OPTIONAL)
+            return study
+        if not matches.finished.any():
+            self._leave_out(_ENDLESS, "casual", "skilled", "thinking", "prediction")
+        sample, reach = self._casual_play(study, scoring), None
+        with self._part("exhaustive search", "never_legal", "best_play") as part:
+            reach = Reach(game, part)
+            if "best_play" not in self._left_out:
+                study.best_play = self._unless_refused("best_play", reach.best_play(part))
+        self._predict(study, scoring, sample)
+        self._skilled_play(study, scoring, playouts)
+        if reach:
+            study.never_legal = reach.never_legal(self._offered)
+            self._left_out.pop("never_legal", None)
+        return study
+
+    def _random_play(self, name: str, count: int) -> Matches:
+        played: list[Matches] = []
+        with self._part(name) as part:
+            for size in _sizes(count, _MATCHES_AT_ONCE if self._gates else 1, part):
+                if self._gates:
+                    played.append(Lockstep(self._game, 0, part).play(size))
+                else:
+                    played.append(play_one(self._game, [0] * len(self._players), part))
+        if not played:
+            raise LimitError(
+                f"{self._game.name}: random matches did not end in the time that they have; "
+                "raise --seconds, or lower --depth-limit"
+            )
+        return self._noted(played)
+
+    def _casual_play(self, study: Study, scoring: Scoring) -> Sample | None:
+        if self.plan.casual_matches < FEWEST_CASUAL:
+            self._leave_out(_TOO_LARGE, "casual")
+        if "casual" in self._left_out:
+            return None
+        played: list[tuple[Matches, Words]] = []
+        with self._part("casual play") as part:
+            for size in _sizes(self.plan.casual_matches, _CASUAL_AT_ONCE, part):
+                played.append(Lockstep(self._game, CASUAL_PLAYOUTS, part).play_and_sample(size))
+        if not played:
+            self._leave_out(_NO_TIME, "casual")
+            return None
+        matches = self._noted([matches for matches, _ in played])
+        study.levels["casual"] = scoring.level(matches, CASUAL_PLAYOUTS)
+        states = np.concatenate([states for _, states in played])
+        return Sample("casual", matches.goals, matches.finished, states)
+
+    def _predict(self, study: Study, scoring: Scoring, casual: Sample | None) -> None:
+        """From casual matches, which say more about the game, unless there are too few."""
+        count = self.plan.sampled_matches
+        if count < FEWEST_SAMPLED:
+            self._leave_out(_TOO_LARGE, "prediction")
+        if "prediction" in self._left_out:
+            return
+        with self._part("prediction", "prediction") as part:
+            if casual and len(casual) >= min(count, _ENOUGH_TO_LEARN_FROM):
+                sample = casual.first(count)
+            else:
+                matches, states = Lockstep(self._game, 0, part).play_and_sample(count)
+                sample = Sample("random", matches.goals, matches.finished, states)
+            study.prediction = self._unless_refused("prediction", predict(self._game, sample, scoring, part))
+
+    def _skilled_play(self, study: Study, scoring: Scoring, playouts: int) -> None:
+        counts = {
+            "skilled": self.plan.skilled_matches(playouts),
+            "thinking": self.plan.rung_matches(playouts),
+        }
+        self._leave_out(_TOO_LARGE, *(name for name, count in counts.items() if count < FEWEST_SKILLED))
+        tournament = Tournament(self._game, playouts)
+        with self._part("skilled play") as part:
+            equal, each_rung = (0 if name in self._left_out else count for name, count in counts.items())
+            tournament.play(equal, each_rung, part)
+        if tournament.equal:
+            study.levels["skilled"] = scoring.level(self._noted(tournament.equal), playouts)
+        else:
+            self._leave_out(_NO_TIME, "skilled")
+        if tournament.rounds:
+            self._noted([match for played in tournament.rounds for rung in played for match in rung])
+            study.thinking = tournament.ladder(scoring.competitive)
+        else:
+            self._leave_out(_NO_TIME, "thinking")
+
+    @contextlib.contextmanager
+    def _part(self, name: str, *sections: str) -> Iterator[Part]:
+        """If its time runs out, the block ends quietly, and `sections` are left out."""
+        number, (end, time_share) = list(_PARTS).index(name), _PARTS[name]
+        start = max((bar for bar, _ in _PARTS.values() if bar < end), default=0)
+        self._progress(name, start)
+        try:
+            yield Part(
+                self._settings.depth_limit,
+                np.random.default_rng([self._settings.seed, number]),
+                Clock(self._clock.left - (1 - time_share) * self._settings.seconds),
+                lambda done: self._progress(name, start + done * (end - start)),
+            )
+        except OutOfTimeError:
+            self._cut_short.append(name)
+            self._leave_out(_NO_TIME, *sections)
+
+    def _noted(self, played: list[Matches]) -> Matches:
+        matches = Matches.joined(played)
+        self._offered |= matches.offered
+        return matches
+
+    def _leave_out(self, reason: str, *sections: str) -> None:
+        """The first reason stands."""
+        for section in sections:
+            self._left_out.setdefault(section, reason)
+
+    def _unless_refused(self, section: str, result: _Result | str) -> _Result | None:
+        if isinstance(result, str):
+            self._leave_out(result, section)
+            return None
+        return result
+
+
+def _gates(game: Game) -> int | None:
+    """Wait until it is known whether the game has a propnet."""
+    if game.engine == "logic" and not game.notice:
+        return None
+    try:
+        return max(game.batch.gates, 1)
+    except LimitError:
+        return None
+
+
+def _sizes(count: int, most: int, part: Part) -> Iterator[int]:
+    """Groups of matches. The first is small, so that a lack of time leaves something."""
+    done = 0
+    while done < count:
+        part.progress(done / count)
+        size = min(count - done, most if done else min(most, _TRIAL_MATCHES))
+        yield size
+        done += size

@@ -1,0 +1,98 @@
+"""Who won: from matches to odds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from host.search.goals import TOP_GOAL
+from host.study.intervals import estimate
+from host.study.matches import Flags, Matches, Numbers
+from host.study.results import Branching, Estimate, Lengths, Level, Outcome
+
+MOST_PLAYERS = 62  # an outcome has a bit for each
+UNFINISHED = 0
+
+
+def is_competitive(matches: Matches) -> bool:
+    """Not if there is one player, or if all get one score and only its size is at stake."""
+    goals = matches.goals[matches.finished]
+    is_shared = bool((goals == goals[:, :1]).all()) and len(np.unique(goals)) > 1
+    return goals.shape[1] > 1 and not is_shared
+
+
+def is_constant_sum(matches: Matches) -> bool:
+    return len(np.unique(matches.goals[matches.finished].sum(axis=1))) <= 1
+
+
+def mean_goal(goals: Numbers) -> Estimate:
+    return estimate(goals, min(0, int(goals.min())), max(TOP_GOAL, int(goals.max())))
+
+
+def win_shares(matches: Matches) -> NDArray[np.float64]:
+    first = _in_first_place(matches.goals)
+    shares: NDArray[np.float64] = first / first.sum(axis=1, keepdims=True)
+    return shares
+
+
+@dataclass(frozen=True)
+class Scoring:
+    players: list[str]
+    competitive: bool
+    target: int = TOP_GOAL
+    """The score to reach, where nobody competes."""
+
+    def outcomes(self, goals: Numbers, finished: Flags) -> Numbers:
+        """For each match, a bit for each player in first place; or 2 for the target, and 1 for less."""
+        if self.competitive:
+            return np.where(finished, _in_first_place(goals) @ (1 << np.arange(goals.shape[1])), UNFINISHED)
+        return np.where(finished, 1 + (goals[:, 0] >= self.target), UNFINISHED)
+
+    def level(self, matches: Matches, playouts: int) -> Level:
+        goals = matches.goals[matches.finished]
+        return Level(
+            playouts,
+            len(matches),
+            self._odds(self.outcomes(matches.goals, matches.finished)),
+            {role: mean_goal(own) for role, own in zip(self.players, goals.T, strict=True) if len(own)},
+            _lengths(matches.lengths),
+            _branching(matches),
+        )
+
+    def _odds(self, outcomes: Numbers) -> list[Outcome]:
+        """Those that a designer would ask about, even if they never came, and any others that did."""
+        seen, everyone = set(outcomes.tolist()), 2 ** len(self.players) - 1
+        if self.competitive:
+            alone = [1 << seat for seat in range(len(self.players))]
+            kinds = dict.fromkeys([*alone, *sorted(seen - {UNFINISHED, everyone})], "win") | {
+                everyone: "draw"
+            }
+        else:
+            kinds = {2: "full-score", 1: "lower-score"}
+        if UNFINISHED in seen:
+            kinds[UNFINISHED] = "unfinished"
+        return [
+            Outcome(
+                kind,
+                [role for seat, role in enumerate(self.players) if kind == "win" and number >> seat & 1],
+                int((outcomes == number).sum()),
+                estimate(outcomes == number),
+            )
+            for number, kind in kinds.items()
+        ]
+
+
+def _in_first_place(goals: Numbers) -> Flags:
+    first: Flags = goals == goals.max(axis=1, keepdims=True)
+    return first
+
+
+def _lengths(lengths: Numbers) -> Lengths:
+    shortest, median, longest = np.quantile(lengths, (0, 0.5, 1), method="lower").tolist()
+    return Lengths(float(lengths.mean()), shortest, median, longest, np.bincount(lengths).tolist())
+
+
+def _branching(matches: Matches) -> Branching:
+    going = len(matches) - np.bincount(matches.lengths).cumsum()[:-1]
+    mean = float(matches.branches.sum() / max(going.sum(), 1))
+    return Branching(mean, matches.most_branches, (matches.branches / going).tolist())

@@ -1,0 +1,104 @@
+"""How many matches of each kind a study can afford.
+
+Costs are reckoned from the game's size, in rough seconds of a 2 GHz core. They are never timed, so that a
+seed fixes the study on any machine.
+"""
+
+import math
+from dataclasses import dataclass
+
+from host.study.matches import Matches
+from host.study.settings import FEWEST_PLAYOUTS
+
+CASUAL_PLAYOUTS = 16
+PREDICTION_PLAYOUTS = 32
+PARTS = 10
+"""For prediction, a match is sampled once in each of this many equal parts."""
+TESTED_ONE_IN = 4
+FEWEST_CASUAL, FEWEST_SAMPLED, FEWEST_SKILLED = 20, 80, 10
+GROWTH = 4
+
+# What each part may take at an effort of 1: its seconds, and its matches.
+_RANDOM, _CASUAL, _SAMPLED, _SKILLED, _LADDER = (2.5, 100_000), (4, 2000), (3, 2000), (16, 400), (12, 200)
+_STEPS_ON_LOGIC, _FEWEST_RANDOM = 20_000, 20
+# Beyond this, fitting an SVM would take longer than playing the matches.
+_MOST_SAMPLED = 8000
+_SKILLS = (256, 1024, 4096, 16384)
+_WANTED_SKILLED = 80
+# Players that defend themselves make a game last longer than random ones do.
+_PROLONGING = 1.5
+
+
+@dataclass(frozen=True)
+class Plan:
+    effort: float
+    players: int
+    steps: float
+    branches: float
+    """The joint moves that a match offers, over all of its steps."""
+    gates: int | None
+    """None without a propnet."""
+
+    @classmethod
+    def after(cls, pilot: Matches, gates: int | None, effort: float) -> "Plan":
+        steps, branches = float(pilot.lengths.mean()), float(pilot.branches.sum()) / len(pilot)
+        return cls(effort, pilot.goals.shape[1], max(steps, 1), max(branches, 1), gates)
+
+    @property
+    def random_matches(self) -> int:
+        if self.gates is None:
+            return max(int(self.effort * _STEPS_ON_LOGIC / self.steps), _FEWEST_RANDOM)
+        return max(self._matches(_RANDOM, self.steps * self._step), _FEWEST_RANDOM)
+
+    @property
+    def casual_matches(self) -> int:
+        tried = _PROLONGING * self.branches
+        return self._matches(_CASUAL, tried * (self._step + CASUAL_PLAYOUTS * self._playout))
+
+    @property
+    def sampled_matches(self) -> int:
+        playouts = PARTS * PREDICTION_PLAYOUTS / TESTED_ONE_IN
+        return min(self._matches(_SAMPLED, playouts * self._playout), _MOST_SAMPLED)
+
+    @property
+    def skill(self) -> int:
+        """The most playouts a move that leave enough matches. More effort buys matches, not playouts."""
+        seconds = _SKILLED[0] / _WANTED_SKILLED
+        return max((each for each in _SKILLS if self._search(each) <= seconds), default=_SKILLS[0])
+
+    def skilled_matches(self, playouts: int) -> int:
+        return self._matches(_SKILLED, self._search(playouts))
+
+    def rung_matches(self, playouts: int) -> int:
+        """The same for every rung, and for every seat."""
+        seconds = sum(
+            self._search(more) + (self.players - 1) * self._search(fewer) for more, fewer in rungs(playouts)
+        )
+        return self._matches(_LADDER, seconds / self.players) // self.players * self.players
+
+    def _matches(self, allowance: tuple[float, int], seconds_each: float) -> int:
+        """Rounded down to two figures."""
+        count = int(self.effort * min(allowance[0] / seconds_each, allowance[1]))
+        return count - count % int(10 ** max(len(str(count)) - 2, 0))
+
+    @property
+    def _step(self) -> float:
+        return 4e-7 + 5e-11 * (self.gates or 0)
+
+    @property
+    def _playout(self) -> float:
+        return 2e-8 + 2e-12 * (self.gates or 0) * self.steps
+
+    def _search(self, playouts: int) -> float:
+        """A match's searches. Each goes in batches, which grow, and which cost the same however full."""
+        batches = min(playouts / 8, 8 * math.log2(1 + playouts / 32))
+        one = batches * (1e-4 + 512 * self._playout) + 1e-6 * playouts
+        return _PROLONGING * self.steps * (one + 2e-4)
+
+
+def rungs(playouts: int) -> list[tuple[int, int]]:
+    """Each budget up to `playouts`, with the one below it. The lowest meets random play."""
+    budgets = [playouts]
+    while budgets[0] // GROWTH >= FEWEST_PLAYOUTS:
+        budgets.insert(0, budgets[0] // GROWTH)
+    return list(zip(budgets, [0, *budgets], strict=False))

@@ -1,0 +1,76 @@
+"""What can be said for certain: the moves that are never legal, and a small game's value."""
+
+from collections.abc import Iterable
+
+from host.search.exact.solver import solve
+from host.study.part import OutOfTimeError, Part
+from host.study.results import NeverLegal, Solved
+from propnet import Game, LimitError, RuleError
+from propnet.build.budget import Budget
+from propnet.gdl.reading import read
+from propnet.gdl.source import Source
+from propnet.lint.budgeted import in_child
+from propnet.lint.positions import Positions
+from propnet.lint.relations import INPUT
+from propnet.lint.survey import Survey
+
+_MOST_SOLVED_STATES = 20_000
+
+
+class Reach:
+    """It visits the states nearest the start, which in a small game are all."""
+
+    def __init__(self, game: Game, part: Part) -> None:
+        self._game, self._positions = game, Positions(game.batch)
+        self._survey = Survey(self._positions, part.depth_limit)
+        self._declared = _declared(game, part)
+
+    def never_legal(self, offered: Iterable[tuple[str, str]]) -> NeverLegal:
+        """`offered` are the roles and moves that matches have shown to be legal."""
+        roles, batch = self._game.roles, self._game.batch
+        grounded = [
+            (role, batch.moves[move])
+            for seat, role in enumerate(roles)
+            for move in batch.rules.vocabulary.moves_of(seat)
+        ]
+        seen = self._positions.moves_seen().union(offered)
+        unseen = [each for each in grounded if each not in seen]
+        impossible = sorted(self._declared.difference(grounded))
+        candidates = len(grounded) + len(impossible)
+        if self._survey.exhaustive:
+            impossible, unseen = impossible + unseen, []
+        return NeverLegal(candidates, _by_role(roles, impossible), _by_role(roles, unseen))
+
+    def best_play(self, part: Part) -> Solved | str:
+        """Or the reason why it is not known."""
+        if not self._survey.exhaustive or self._survey.states > _MOST_SOLVED_STATES:
+            return "The game has too many positions to solve in passing."
+        try:
+            solution = solve(self._game, most_seconds=part.clock.left)
+        except (LimitError, RuleError) as error:
+            part.mind_the_clock()
+            return f"{error}."
+        return Solved(solution.states, {role: float(goal) for role, goal in solution.values.items()})
+
+
+def _declared(game: Game, part: Part) -> set[tuple[str, str]]:
+    """Grounding drops a move that no rule can make legal, so `input` is asked."""
+    sheet, _ = read(Source.from_text(game.name, game.text))
+    if all(rule.head.relation != INPUT for rule in sheet.rules):
+        return set()
+    try:
+        budget = Budget(max(part.clock.left, 1))
+        (answers,) = in_child(budget, "propnet.lint.probes:ask", sheet, [])
+    except LimitError:
+        raise OutOfTimeError from None
+    return {
+        (role, sentence.removeprefix(opening)[:-1])
+        for role in game.roles
+        for sentence in answers.declared
+        if sentence.startswith(opening := f"(input {role} ")
+    }
+
+
+def _by_role(roles: Iterable[str], moves: list[tuple[str, str]]) -> dict[str, list[str]]:
+    listed = {role: [move for own, move in moves if own == role] for role in roles}
+    return {role: own for role, own in listed.items() if own}

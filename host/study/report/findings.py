@@ -1,0 +1,186 @@
+"""A study in a few sentences. Each claims only what the intervals support."""
+
+from collections.abc import Iterator
+
+from host.study.report.words import (
+    budget,
+    counted,
+    outcome_name,
+    percent,
+    percent_range,
+    points,
+    points_range,
+)
+from host.study.results import Estimate, Level, Study
+
+
+def findings(study: Study) -> dict[str, str]:
+    """By topic. The most skilled play that was measured speaks for the game."""
+    name, level = list(study.levels.items())[-1]
+    found = {
+        "Balance": _balance(study, name, level) if study.competitive else "",
+        "Difficulty": "" if study.competitive else _difficulty(study, name, level),
+        "Draws": _draws(study),
+        "Best play": _best_play(study),
+        "Length": _length(name, level),
+        "Skill": _skill(study),
+        "Suspense": _suspense(study),
+        "Unused moves": _unused(study),
+    }
+    return {topic: sentence for topic, sentence in found.items() if sentence}
+
+
+def differences(one: Study, other: Study) -> list[str]:
+    """The odds whose intervals do not overlap. Players are paired by seat."""
+    found = []
+    for name in (name for name in one.levels if name in other.levels):
+        theirs = {key: figure for key, _, figure in _figures(other, name)}
+        for key, label, figure in _figures(one, name):
+            if key in theirs and not _overlap(figure, theirs[key]):
+                spell = points if key[0] == "goal" else percent
+                found.append(f"In {name} play, {label} goes from {spell(figure)} to {spell(theirs[key])}.")
+    return found
+
+
+def _figures(study: Study, name: str) -> Iterator[tuple[tuple[object, ...], str, Estimate]]:
+    level = study.levels[name]
+    for outcome in level.outcomes:
+        seats = map(study.players.index, outcome.winners)
+        yield (outcome.kind, *seats), f"“{outcome_name(outcome)}”", outcome.share
+    for role, goal in () if study.competitive and study.constant_sum else level.mean_goals.items():
+        yield ("goal", study.players.index(role)), f"the mean score of {role}", goal
+
+
+def _overlap(one: Estimate, other: Estimate) -> bool:
+    return one.low <= other.high and other.low <= one.high
+
+
+def _share(estimate: Estimate) -> str:
+    return f"{percent(estimate)} ({percent_range(estimate)})"
+
+
+def _balance(study: Study, name: str, level: Level) -> str:
+    if not level.mean_goals:
+        return f"None of {counted(level.matches, f'{name} match', f'{name} matches')} came to an end."
+    wins = {each.winners[0]: each.share for each in level.outcomes if len(each.winners) == 1}
+    if not any(each.winners and each.matches for each in level.outcomes):
+        return f"Nobody won any of {counted(level.matches, f'{name} match', f'{name} matches')}."
+    by_wins = study.constant_sum and all(len(each.winners) < 2 for each in level.outcomes)
+    figures = wins if by_wins else level.mean_goals
+    ranked = sorted(figures, key=lambda role: -figures[role].value)
+    if not _overlap(figures[ranked[0]], figures[ranked[1]]):
+        verdict = f"{ranked[0]} has the advantage"
+    elif not _overlap(figures[ranked[0]], figures[ranked[-1]]):
+        verdict = f"{ranked[-1]} is at a disadvantage"
+    else:
+        verdict = "no seat is clearly ahead"
+    listed = (
+        f"{role} wins {_share(each)}" if by_wins else f"{role} averages {points(each)} ({points_range(each)})"
+        for role, each in figures.items()
+    )
+    return f"In {name} play, {verdict}: {', '.join(listed)}."
+
+
+def _difficulty(study: Study, name: str, level: Level) -> str:
+    scores = [
+        f"{points(goal)} in {name} play"
+        for name, level in study.levels.items()
+        if (goal := level.mean_goals.get(study.players[0]))
+    ]
+    if not scores:
+        return _balance(study, name, level)
+    full = _share(level.outcomes[0].share)
+    return f"The mean score is {', '.join(scores)}. {full} of {name} matches score 100."
+
+
+def _draws(study: Study) -> str:
+    shares = [
+        f"{percent(outcome.share)} of {name}"
+        for name, level in study.levels.items()
+        for outcome in level.outcomes
+        if outcome.kind == "draw" and level.mean_goals
+    ]
+    if not any(
+        each.matches for level in study.levels.values() for each in level.outcomes if each.kind == "draw"
+    ):
+        return "No match was drawn." if shares else ""
+    return f"{_listed(shares)} matches are drawn."
+
+
+def _best_play(study: Study) -> str:
+    if not (solved := study.best_play):
+        return ""
+    goals = _listed([f"{role} {solved.goals[role]:.4g}" for role in study.players])
+    is_level = study.competitive and len({solved.goals[role] for role in study.players}) == 1
+    verdict = ", so the seats are level" if is_level else ""
+    return f"Solved over {counted(solved.states, 'position')}: best play gives {goals}{verdict}."
+
+
+def _length(name: str, level: Level) -> str:
+    length, cut = level.length, [each for each in level.outcomes if each.kind == "unfinished"]
+    spread = f"{length.mean:.1f} steps on average ({length.shortest} to {length.longest})"
+    lasting = counted(length.longest, "step") if length.shortest == length.longest else spread
+    stopped = "".join(f" {percent(each.share)} were stopped at the depth limit." for each in cut)
+    return f"A {name} match lasts {lasting}, with {level.branching.mean:,.1f} ways to move at each.{stopped}"
+
+
+def _skill(study: Study) -> str:
+    if not study.thinking:
+        return ""
+    first, top = study.thinking[0], study.thinking[-1]
+    if top.win_share is None:
+        if not (first.mean_goal and top.mean_goal):
+            return ""
+        return (
+            f"The mean score is {points(first.mean_goal)} with {first.playouts:,} playouts a move, "
+            f"and {points(top.mean_goal)} with {top.playouts:,}."
+        )
+    fair = 1 / len(study.players)
+    paying = [
+        (rung, rung.win_share) for rung in study.thinking if rung.win_share and rung.win_share.low > fair
+    ]
+    if not paying:
+        return "Thinking longer gave no clear edge at any budget tried."
+    rung, share = paying[-1]
+    reach = (
+        "still pays at the largest budget tried"
+        if rung is top
+        else f"clearly pays up to {rung.playouts:,} playouts"
+    )
+    against = budget(rung.against) if rung.against else "random play"
+    return (
+        f"Thinking longer {reach}: {rung.playouts:,} a move against {against} "
+        f"takes {_share(share)} of the wins, where {fair:.0%} is par."
+    )
+
+
+def _suspense(study: Study) -> str:
+    if not (prediction := study.prediction):
+        return ""
+    name, best = max(prediction.predictors.items(), key=lambda item: item[1].accuracy.value)
+    if best.accuracy.low <= prediction.baseline.high:
+        return (
+            f"Over a whole {prediction.level} match, no predictor clearly beats always naming the commonest "
+            f"outcome, which is right {percent(prediction.baseline)} of the time."
+        )
+    opening, ending = best.by_progress[0], best.by_progress[-1]
+    return (
+        f"The best predictor ({name}) calls {percent(opening)} of {prediction.level} matches "
+        f"in their first tenth, and {percent(ending)} in their last. On average it settles "
+        f"{percent(best.stays_put_from)} of the way through."
+    )
+
+
+def _unused(study: Study) -> str:
+    if not (moves := study.never_legal):
+        return ""
+    impossible, unseen = (sum(map(len, each.values())) for each in (moves.impossible, moves.unseen))
+    if not impossible + unseen:
+        return f"Each of the {counted(moves.candidates, 'move')} is legal somewhere."
+    parts = [f"{impossible:,} can never be legal"] * bool(impossible)
+    parts += [f"{unseen:,} did not come up in any position met"] * bool(unseen)
+    return f"Of {counted(moves.candidates, 'move')}, {_listed(parts)}."
+
+
+def _listed(items: list[str]) -> str:
+    return " and ".join(filter(None, (", ".join(items[:-1]), items[-1])))

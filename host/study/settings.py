@@ -1,0 +1,18 @@
+"""What the user may choose about a study."""
+
+from dataclasses import dataclass
+
+SECONDS_PER_EFFORT = 100.0
+FEWEST_PLAYOUTS = 16
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    effort: float = 1.0
+    """Scales the number of matches."""
+    playouts: int | None = None
+    """What a skilled player spends on a move. By default, what the effort allows."""
+    seconds: float = SECONDS_PER_EFFORT
+    """The time for each game. It changes no result unless it runs out."""
+    depth_limit: int = 500
+    seed: int = 0
