@@ -1,0 +1,86 @@
+"""Play, watch, replay and inspect games in a browser, until Ctrl-C."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from host.cli import naming, options, terminal
+
+if TYPE_CHECKING:
+    from host.web.menu import Menu
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "games", nargs="*", metavar="GAME", help=f"{options.GAME_HELP}; the page opens with the first"
+    )
+    parser.add_argument(
+        "--replay", nargs="+", type=Path, default=[], metavar="FILE", help="stored matches to offer"
+    )
+    parser.add_argument(
+        "-p",
+        "--players",
+        nargs="+",
+        type=naming.player,
+        default=[],
+        metavar="PLAYER",
+        help=f"players to offer besides the plain built-in ones: {naming.ANY_PROGRAM}",
+    )
+    parser.add_argument(
+        "--port",
+        type=options.whole_number(0, 65535),
+        default=0,
+        help="the TCP port on 127.0.0.1 (default: any that is free)",
+    )
+    parser.add_argument("--no-browser", action="store_true", help="only print the page's address")
+    options.add_depth_limit(parser)
+    options.add_engine(parser)
+    options.add_build_budget(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    import asyncio
+
+    from host.players.record import read_record
+    from host.search.own_player import find_own
+    from host.web.menu import Menu
+    from propnet.gdl.source import Source
+    from propnet.loading import path_of
+
+    # A mistyped name is refused here. A sheet's own errors are shown on the page, where it can be mended.
+    for game in arguments.games:
+        Source.from_file(path_of(game))
+    for path in arguments.replay:
+        read_record(path)
+    naming.find_code_here(arguments.players)
+    for spec in arguments.players:
+        if spec.is_own:
+            find_own(spec.kind)
+    options.show_notes()
+    menu = Menu(
+        arguments.games,
+        arguments.replay,
+        arguments.players,
+        depth_limit=arguments.depth_limit,
+        engine=arguments.engine,
+        build_seconds=arguments.build_seconds,
+        build_megabytes=arguments.build_megabytes,
+    )
+    asyncio.run(_serve(menu, arguments.port, browse=not arguments.no_browser))
+    return 0
+
+
+async def _serve(menu: Menu, port: int, *, browse: bool) -> None:
+    import asyncio
+    import threading
+    import webbrowser
+
+    from host.web.http import serving
+
+    async with serving(menu, port) as url:
+        terminal.console().print(f"The page is at {url} until you press Ctrl-C", soft_wrap=True)
+        if browse:  # some browsers do not return until they are closed
+            threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+        await asyncio.Event().wait()

@@ -1,0 +1,1 @@
+"""The page that `propnet web` serves, and the matches behind it."""

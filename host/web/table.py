@@ -1,0 +1,208 @@
+"""One match on the page, and what a person can do to it."""
+
+import functools
+import logging
+import threading
+from collections.abc import Sequence
+from dataclasses import replace
+
+from host.layout.survey import grid_of
+from host.players.documents import as_text
+from host.players.record import Record, Turn, replay
+from host.players.seating import by_role, names_by_role, seats_of
+from host.search.analysis import Analysis
+from host.search.player_spec import PlayerSpec
+from host.web.menu import HUMAN, Menu, pick, timed
+from host.web.picture import Picture
+from host.web.sitting import Moment, Progress, Sitting
+from host.web.thinking import sliced, think
+from host.web.wiring import Wiring
+from propnet import ArgumentError, Error, Game
+
+_ADVISER = PlayerSpec.parse("mcts")
+
+_log = logging.getLogger("propnet")
+
+
+class Table:
+    """Shows a stored match if it is given one, until someone plays on from a step of it."""
+
+    def __init__(self, game: Game, menu: Menu, record: Record | None = None) -> None:
+        self.game, self.menu, self.record = game, menu, record
+        self.picture = Picture(game, grid) if (grid := grid_of(game)) else None
+        self.players, self.seconds = menu.usual_players(game), 1.0
+        self._lock = threading.RLock()
+        self._sitting: Sitting | None = None
+        self._advising: threading.Event | None = None
+        self._stored = [Moment(game.initial_state)]
+        if record is None:
+            self._sit(self._stored, paused=False)
+        else:
+            replay(record, game)
+            for turn in record.steps:
+                self._stored.append(self._stored[-1].followed_by(game, turn.moves, turn.seconds))
+
+    @property
+    def progress(self) -> Progress:
+        progress = self._sitting.progress if self._sitting else Progress(tuple(self._stored))
+        if self._advising and not self._advising.is_set():
+            return replace(progress, activity=progress.activity or "Analysing")
+        return progress
+
+    @property
+    def paused(self) -> bool:
+        return bool(self._sitting and self._sitting.paused)
+
+    @property
+    def people(self) -> list[int]:
+        """The places among the roles of those whom a person plays."""
+        seats = zip(seats_of(self.game), self.players, strict=True)
+        return [self.game.roles.index(role) for role, name in seats if name == HUMAN and not self.record]
+
+    def confidant(self, progress: Progress) -> int | None:
+        """The one role whose percepts are all that may be shown, while there is such a role."""
+        if self.game.hides_information and self.people and not self.has_ended(progress):
+            return self.people[0]
+        return None
+
+    def has_ended(self, progress: Progress) -> bool:
+        moments = progress.moments
+        return len(moments) > self.menu.depth_limit or self.game.is_terminal(moments[-1].state)
+
+    def play(self, step: int, role: str, move: str) -> None:
+        with self._lock:
+            self._under_way().play(step, role, move)
+            self._stop_advising()
+
+    def pause(self, paused: bool) -> None:
+        self._under_way().pause(paused)
+
+    def seat(self, players: Sequence[str], seconds: float) -> None:
+        """The match goes on with these players, unless they could not join it."""
+        if len(players) != len(seats := seats_of(self.game)):
+            raise ArgumentError(f"name one player for each of {', '.join(seats)}")
+        specs = self._specs(players, seconds)
+        if self.game.hides_information and list(players).count(HUMAN) > 1:
+            raise ArgumentError("two people at one screen would see each other's secrets")
+        with self._lock:
+            moments = self.progress.moments
+            must_restart = any(spec.is_remote for spec in specs) or (
+                self.game.hides_information and list(players) != self.players
+            )
+            self.players, self.seconds = list(players), seconds
+            self._sit([Moment(self.game.initial_state)] if must_restart else moments, paused=self.paused)
+
+    def rewind(self, step: int, *, paused: bool = False) -> None:
+        """Play on from the position after this many steps."""
+        with self._lock:
+            moments = self.progress.moments
+            if step >= len(moments):
+                raise ArgumentError(f"the match has no step {step}")
+            if step and any(spec.is_remote for spec in self._specs(self.players, self.seconds)):
+                raise ArgumentError("a remote player cannot take a move back; start a new match")
+            self._sit([*moments[:step], replace(moments[step], searches={})], paused=paused)
+
+    def undo(self) -> None:
+        """Go back to a person's last choice; or with no person, one step, and pause."""
+        with self._lock:
+            if (step := self.undo_step(self.progress)) is None:
+                raise ArgumentError("there is no move to take back")
+            self.rewind(step, paused=not self.people)
+
+    def undo_step(self, progress: Progress) -> int | None:
+        steps = [
+            step
+            for step, moment in enumerate(progress.moments[1:])
+            if not self.people or not all(moment.forced[seat] for seat in self.people)
+        ]
+        return steps[-1] if steps and not self.record else None
+
+    def analyse(self, step: int) -> None:
+        """Search a position for the thinking time, whoever is to move."""
+        with self._lock:
+            moments = self.progress.moments
+            if self.game.hides_information:
+                raise ArgumentError("a search of the true state would see what the players cannot")
+            if step >= len(moments) or not (roles := self.choosers(moments[step])):
+                raise ArgumentError(f"no player has a choice at step {step}")
+            self._stop_advising()
+            self._advising = threading.Event()
+            work = functools.partial(self._advise, moments[step], roles, self._advising)
+            threading.Thread(target=work, name="advice", daemon=True).start()
+
+    def choosers(self, moment: Moment) -> list[str]:
+        if self.game.is_terminal(moment.state):
+            return []
+        return [role for role in seats_of(self.game) if len(self.game.legal_moves(moment.state, role)) > 1]
+
+    def as_record(self) -> Record:
+        """Only a finished match, as `propnet play --record` stores it."""
+        game, progress = self.game, self.progress
+        if self.record:
+            return self.record
+        if not self.has_ended(progress):
+            raise ArgumentError("a match can be saved when it has ended")
+        state = progress.moments[-1].state
+        names = names_by_role(game, self._specs(self.players, self.seconds))
+        return Record(
+            game=as_text(game.name),
+            roles=game.roles,
+            players=tuple(name and as_text(name) for name in names),
+            goals=game.goals(state) if game.is_terminal(state) else None,
+            steps=tuple(
+                Turn(moment.moves, tuple(round(each, 4) for each in moment.seconds))
+                for moment in progress.moments[1:]
+            ),
+            rules=game.text,
+        )
+
+    def wiring(self) -> Wiring:
+        """The first call grounds the rules."""
+        if self.game.engine == "logic" and self.game.notice:
+            raise Error(f"There is no propnet to inspect. {self.game.notice}.")
+        return self._wiring
+
+    def close(self) -> None:
+        with self._lock:
+            self._stop_advising()
+            if self._sitting:
+                self._sitting.close()
+
+    @functools.cached_property
+    def _wiring(self) -> Wiring:
+        try:
+            return Wiring(self.game.graph)
+        except Error as error:
+            raise Error(f"There is no propnet to inspect. {error}") from None
+
+    def _specs(self, players: Sequence[str], seconds: float) -> list[PlayerSpec]:
+        offered = self.menu.players_for(self.game)
+        return by_role(self.game, [timed(pick(offered, name, "player"), seconds) for name in players])
+
+    def _sit(self, moments: Sequence[Moment], *, paused: bool) -> None:
+        self.close()
+        specs = self._specs(self.players, self.seconds)
+        self._sitting = Sitting(self.game, specs, moments, self.menu, paused=paused, after=self._sitting)
+        self.record = None
+
+    def _under_way(self) -> Sitting:
+        if self._sitting is None:
+            raise ArgumentError("this is a stored match; play on from one of its steps first")
+        return self._sitting
+
+    def _stop_advising(self) -> None:
+        if self._advising:
+            self._advising.set()
+
+    def _advise(self, moment: Moment, roles: Sequence[str], ended: threading.Event) -> None:
+        def show(analysis: Analysis) -> None:
+            if not ended.is_set():
+                moment.searches = dict.fromkeys(roles, analysis)
+
+        try:
+            spec, slices = sliced(timed(_ADVISER, self.seconds), self.game)
+            think(spec.create(self.game), slices, moment.state, roles[0], ended, show)
+        except Error as error:
+            _log.warning("the analysis failed: %s", error)
+        finally:
+            ended.set()

@@ -1,0 +1,164 @@
+"""A table as the page is told of it. Hidden information is left out here, so it never reaches the browser."""
+
+import functools
+from collections.abc import Set
+from typing import Any
+
+from host.players.documents import as_text
+from host.players.seating import seats_of
+from host.search.human_player import natural_order
+from host.web.looks import badge
+from host.web.picture import Clicks, Picture
+from host.web.sitting import Moment, Progress
+from host.web.table import Table
+from host.web.wiring import Values
+from propnet import RuleError, State
+
+Json = dict[str, Any]
+
+_MOST_FLUENTS, _MOST_SEARCHED_MOVES = 600, 100
+
+
+def game_view(table: Table) -> Json:
+    """What does not change in play."""
+    game, picture = table.game, table.picture
+    figures = picture.figures.values() if picture else ()
+    return {
+        "name": as_text(game.name),
+        "rules": game.text,
+        "warnings": [as_text(each) for each in game.warnings],
+        "roles": [
+            {"name": role, "chance": role not in seats_of(game), "badge": badge(role, game.roles, figures)}
+            for role in game.roles
+        ],
+        "offered": list(table.menu.players_for(game)),
+        "stored": table.record is not None,
+        "picture": picture and picture.describe(),
+    }
+
+
+def match_view(table: Table, step: int | None) -> Json:
+    """The match, with the position after `step` steps, or the latest."""
+    progress, record = table.progress, table.record
+    moments, seat = progress.moments, table.confidant(progress)
+    step = _within(progress, step)
+    is_latest = step == len(moments) - 1
+    view = {
+        "step": step,
+        "players": table.players,
+        "seconds": table.seconds,
+        "stored": record and {"players": record.players, "faults": record.faults},
+        "paused": table.paused,
+        "activity": progress.activity if seat is None else progress.activity and "The others are moving",
+        "error": record.error if record else progress.error and as_text(progress.error),
+        "notice": table.game.notice and as_text(table.game.notice),
+        "ended": bool(record) or table.has_ended(progress),
+        "canUndo": table.undo_step(progress) is not None,
+        "secret": seat is not None,
+        "history": [_history_entry(moment, seat) for moment in moments[1:]],
+        "awaited": [_choice(table, moments[step], role, seat) for role in progress.awaited if is_latest],
+        "goals": None,
+        "position": None,
+        "search": None,
+        "canAnalyse": False,
+    }
+    try:
+        if seat is None:
+            view["position"], view["search"] = _position(table, moments, step), _search(table, moments, step)
+            view["canAnalyse"] = not table.game.hides_information and bool(table.choosers(moments[step]))
+        if table.game.is_terminal(moments[step].state):
+            view["goals"] = table.game.goals(moments[step].state)
+    except RuleError as error:
+        view["error"] = as_text(str(error))
+    if seat is not None and view["error"]:  # it may quote the state
+        view["error"] = "A player or the rules failed. Seat a program in your place to see why."
+    return view
+
+
+def wiring_view(table: Table, subject: str | int, step: int | None) -> Json:
+    wiring, progress = table.wiring(), table.progress
+    step, moments = _within(progress, step), progress.moments
+    if table.confidant(progress) is None:
+        moves = moments[step + 1].moves if step + 1 < len(moments) else ()
+        played = dict(zip(table.game.roles, moves, strict=False))
+        values = Values(wiring.graph, table.game.fluents(moments[step].state), played)
+    else:
+        values = Values(wiring.graph, None, {})
+    return {"tree": wiring.behind(wiring.node_of(subject), values), "nodes": len(wiring.graph)}
+
+
+def _within(progress: Progress, step: int | None) -> int:
+    last = len(progress.moments) - 1
+    return last if step is None else min(step, last)
+
+
+def _history_entry(moment: Moment, confidant: int | None) -> Json:
+    seats = range(len(moment.moves)) if confidant is None else [confidant]
+    chosen = [seat for seat in seats if not moment.forced[seat]]
+    if not chosen and confidant is None:
+        chosen = [seat for seat in seats if moment.moves[seat].lower() != "noop"] or list(seats)
+    return {
+        "moves": [{"role": seat, "move": moment.moves[seat]} for seat in chosen],
+        "percepts": [
+            {"role": seat, "terms": sorted(moment.percepts[seat], key=natural_order)}
+            for seat in seats
+            if moment.percepts and moment.percepts[seat]
+        ],
+    }
+
+
+def _choice(table: Table, moment: Moment, role: str, confidant: int | None) -> Json:
+    seat = table.game.roles.index(role)
+    clicks = _clicks(table.picture, moment.state, seat) if table.picture and confidant is None else {}
+    moves = sorted(table.game.legal_moves(moment.state, role), key=natural_order)
+    return {"role": seat, "moves": [_move(move, clicks) for move in moves]}
+
+
+def _move(move: str, clicks: dict[str, Clicks]) -> Json:
+    found = clicks.get(move, Clicks())
+    return {"move": move, "path": found.path, "wholeColumn": found.whole_column}
+
+
+@functools.lru_cache(maxsize=8)  # the page asks again several times a second
+def _clicks(picture: Picture, state: State, seat: int) -> dict[str, Clicks]:
+    return picture.clicks(state, seat)
+
+
+def _position(table: Table, moments: tuple[Moment, ...], step: int) -> Json:
+    fluents = table.game.fluents(moments[step].state)
+    changed = fluents ^ table.game.fluents(moments[max(step - 1, 0)].state)
+    others: Set[str]
+    pieces, others = table.picture.arrange(fluents) if table.picture else ({}, fluents)
+    listed = sorted(others, key=lambda fluent: (fluent not in changed, fluent))[:_MOST_FLUENTS]
+    return {
+        "pieces": pieces,
+        "changed": sorted(table.picture.squares(changed)) if table.picture else [],
+        "fluents": [{"fluent": each, "new": each in changed} for each in sorted(listed, key=natural_order)],
+        "unlisted": len(others) - len(listed),
+    }
+
+
+def _search(table: Table, moments: tuple[Moment, ...], step: int) -> Json | None:
+    """Of this position if it has been searched, and otherwise of the one before."""
+    searched = step if moments[step].searches else max(step - 1, 0)
+    moment, roles = moments[searched], []
+    for role, analysis in moment.searches.items():
+        seat, moves = table.game.roles.index(role), analysis.moves.get(role, ())
+        clicks = _clicks(table.picture, moment.state, seat) if table.picture and searched == step else {}
+        roles.append(
+            {
+                "role": seat,
+                "playouts": analysis.playouts,
+                "nodes": analysis.nodes,
+                "seconds": analysis.seconds,
+                "depth": analysis.depth,
+                "solved": analysis.solved,
+                "visits": sum(each.visits for each in moves),
+                "moves": [
+                    _move(each.move, clicks)
+                    | {"visits": each.visits, "value": each.mean_goal, "proven": each.proven}
+                    for each in moves[:_MOST_SEARCHED_MOVES]
+                ],
+            }
+        )
+    return {"step": searched, "roles": roles} if roles else None
