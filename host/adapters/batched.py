@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from host.adapters import kernels
 from host.adapters.arguments import MAX_STEPS, GameOrName, checked_seed, step_limit, whole
-from host.adapters.encoding import NONE, Encoding, Flags, Integers, reward
+from host.adapters.encoding import NONE, Encoding, Flags, Integers
 from host.adapters.kernels import NO_GAME, SEVERAL
 from propnet import ArgumentError, Error, IllegalMoveError
 from propnet.cpu.bits import Words
@@ -60,7 +60,7 @@ class BatchedEnv:
         )
         self._is_noop = is_action & (encoding.action_of == encoding.noop)
         self._every_player = np.tile(np.arange(len(self.players)), (self.size, 1))
-        self._first_legal = encoding.batch.view(encoding.start).legal
+        self._first_legal = encoding.batch.view(encoding.start).legal.copy()
         self._random = np.random.default_rng()
         self._games: _Games | None = None
 
@@ -89,18 +89,19 @@ class BatchedEnv:
         rows, steps = batch.engine.advance(games.rows, does), games.steps + 1
         memories = encoding.remembered(games.memories, games.rows, moves)
         words = batch.engine.observe(rows)
-        legal, terminated = np.ascontiguousarray(words[:, : does.shape[1]]), words[:, -1] != 0
+        legal, terminated = words[:, : does.shape[1]].copy(), words[:, -1] != 0
         truncated = (steps >= self.max_steps) & ~terminated
 
         rewards = np.zeros((self.size, len(self.players)), np.float32)
         ended = np.flatnonzero(terminated | truncated)
-        last_rows = rows.take(ended, 0)
-        final_observations = encoding.observations(last_rows, memories.take(ended, 0))
-        if len(ended):
-            view = batch.view(last_rows)
-            rewards[ended] = np.where(view.terminal[:, np.newaxis], reward(view.goals[:, encoding.seats]), 0)
-            rows[ended], legal[ended] = encoding.start, self._first_legal
-            memories[ended], steps[ended] = False, 0
+        if not kernels.score(
+            ended, words, does.shape[1], encoding.player_of_goal, encoding.reward_of_goal, rewards
+        ):
+            batch.view(rows)  # raises, naming the role and the state
+        final_observations = encoding.observations(rows.take(ended, 0), memories.take(ended, 0))
+        kernels.overwrite(ended, encoding.start[0], rows)
+        kernels.overwrite(ended, self._first_legal[0], legal)
+        memories[ended], steps[ended] = False, 0
 
         games, masks = self._arrive(rows, memories, steps, legal)
         observations = encoding.observations(rows, memories)
@@ -111,7 +112,7 @@ class BatchedEnv:
     def random_actions(self) -> Integers:
         """A uniformly random legal action for each game and player."""
         moves = [self._random_moves(self._started(), seat) for seat in self._encoding.seats]
-        return self._encoding.action_of[np.stack(moves, axis=1)]
+        return self._encoding.action_of.take(np.stack(moves, axis=1))
 
     def _started(self) -> _Games:
         if self._games is None:

@@ -1,5 +1,6 @@
 """A game in numbers: its players, actions, observations and rewards. People store policies against these."""
 
+import math
 from collections.abc import Iterable
 from typing import Any, Self
 
@@ -18,8 +19,8 @@ Integers = NDArray[np.int64]
 NONE = -1
 
 
-def reward(goals: Integers) -> NDArray[np.float64]:
-    return (goals - 50) / 50
+def reward(goal: int) -> float:
+    return (goal - 50) / 50
 
 
 class Encoding:
@@ -52,6 +53,13 @@ class Encoding:
         self.chance_moves = range(0) if self.chance is None else moves_of(self.chance)
         self.outcomes = tuple(batch.moves[move] for move in self.chance_moves)
 
+        self._player_at = {seat: player for player, seat in enumerate(self.seats.tolist())}
+        goals = batch.rules.vocabulary.goals
+        self.player_of_goal = np.array([self._player_at.get(goal.role, NONE) for goal in goals], np.int64)
+        self.reward_of_goal = np.array(
+            [math.nan if goal.score is None else reward(goal.score) for goal in goals]
+        )
+
         self.features = batch.fluents
         if self.hidden:
             self._number_percepts()
@@ -63,8 +71,9 @@ class Encoding:
         return self
 
     def fluent_flags(self, rows: Words) -> Flags:
-        flags = np.unpackbits(rows.view(np.uint8), axis=1, count=len(self.batch.fluents), bitorder="little")
-        return flags.view(np.bool_)
+        # Unpacking all rows as one, padding and all, is several times faster than a row at a time.
+        flags = to_flags(rows.ravel()).view(np.bool_).reshape(len(rows), 64 * rows.shape[1])
+        return flags[:, : len(self.batch.fluents)]
 
     def blank_memories(self, count: int) -> Flags:
         """Each player's observation before any step, where information is hidden; else nothing."""
@@ -89,7 +98,7 @@ class Encoding:
         return np.broadcast_to(seen, (len(rows), len(self.players), len(self.features)))
 
     def _number_percepts(self) -> None:
-        players = {seat: player for player, seat in enumerate(self.seats.tolist())}
+        players = self._player_at
         told = [(bit, seat, term) for bit, (seat, term) in enumerate(self.batch.percepts) if seat in players]
         numbers = _numbered(term for _, _, term in told)
         places = [(bit, players[seat], numbers[term]) for bit, seat, term in told]

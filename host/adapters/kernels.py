@@ -1,6 +1,7 @@
 """The batched environment's loops over games. `legal` holds each game's legal moves, as words."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from host.adapters.encoding import Flags, Integers
 from propnet.cpu.bits import Words
@@ -85,3 +86,40 @@ def mark_moves(moves: Integers, does: Words) -> None:
     for game in range(len(moves)):
         for seat in range(moves.shape[1]):
             does[game, moves[game, seat] >> 6] |= np.uint64(1) << np.uint64(moves[game, seat] & 63)
+
+
+@compiled
+def score(
+    ended: Integers,
+    words: Words,
+    first_goal_word: int,
+    player_of_goal: Integers,
+    reward_of_goal: NDArray[np.float64],
+    rewards: NDArray[np.float32],
+) -> bool:
+    """Fill in the rewards of the terminal games, from what the engine observed. False if a goal is amiss."""
+    goals = np.zeros(rewards.shape[1], np.int64)
+    for game in ended:
+        if not words[game, -1]:
+            continue
+        for word in range(first_goal_word, words.shape[1] - 1):
+            bits = words[game, word]
+            while bits:
+                goal = 64 * (word - first_goal_word) + lowest_bit(bits)
+                if player_of_goal[goal] >= 0:
+                    goals[player_of_goal[goal]] += 1
+                    rewards[game, player_of_goal[goal]] = reward_of_goal[goal]
+                bits &= bits - np.uint64(1)
+        for player in range(len(goals)):
+            if goals[player] != 1 or np.isnan(rewards[game, player]):
+                return False
+            goals[player] = 0
+    return True
+
+
+@compiled
+def overwrite(games: Integers, row: Words, rows: Words) -> None:
+    """`rows[games] = row`, which NumPy does several times more slowly."""
+    for game in games:
+        for word in range(len(row)):
+            rows[game, word] = row[word]

@@ -77,7 +77,7 @@ class _Environment:
 
     def state(self) -> NDArray[np.int8]:
         """Every fluent, hidden or not: for a critic, never for an agent."""
-        return self._turns.encoding.fluent_flags(self._position.rows)[0].astype(np.int8)
+        return self._turns.encoding.fluent_flags(self._position.rows)[0, :].astype(np.int8)
 
     def render(self) -> str | None:
         if self.render_mode == "ansi":

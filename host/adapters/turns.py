@@ -13,7 +13,7 @@ import numpy as np
 from host.adapters.arguments import step_limit
 from host.adapters.encoding import NONE, Encoding, Flags, reward
 from propnet import IllegalMoveError
-from propnet.cpu.bits import Words, to_members
+from propnet.cpu.bits import Words, to_members, to_words, words_for
 from propnet.faults import listed
 
 
@@ -29,13 +29,13 @@ class Position:
 
     rows: Words  # just one
     past: tuple[Step, ...]
-    terminated: bool
-    truncated: bool
     rewards: tuple[float, ...]
     legal: tuple[tuple[int, ...], ...]  # each player's actions; none once the game is over
-    outcomes: tuple[int, ...]  # chance's
-    waiting: tuple[int, ...]  # the players yet to be asked in this step
+    outcomes: tuple[int, ...] = ()  # chance's
+    waiting: tuple[int, ...] = ()  # the players yet to be asked in this step
     chosen: tuple[tuple[int, int], ...] = ()  # those that have been, with their actions
+    terminated: bool = False
+    truncated: bool = False
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
@@ -52,6 +52,8 @@ class Turns:
         self.encoding, self.max_steps = encoding, step_limit(max_steps)
         self._asks_everyone = asks_everyone
         self._blank = encoding.blank_memories(1)
+        self._legal_words = words_for(len(encoding.batch.moves))
+        self._meanings = list(zip(encoding.player_of.tolist(), encoding.action_of.tolist(), strict=True))
         self.start = self._settled(self._position(encoding.start, ()))
 
     def after_actions(self, position: Position, actions: Sequence[int]) -> Position:
@@ -73,8 +75,9 @@ class Turns:
         return position
 
     def observation(self, position: Position, player: int) -> Flags:
-        observation: Flags = self.encoding.observations(position.rows, self._memories(position))[0, player]
-        return observation
+        if self.encoding.hidden:
+            return self._memories(position)[0, player, :]
+        return self.encoding.fluent_flags(position.rows)[0, :]
 
     def fluents(self, position: Position) -> str:
         return " ".join(self.encoding.batch.fluents[fluent] for fluent in to_members(position.rows[0]))
@@ -103,28 +106,33 @@ class Turns:
         ]
         if encoding.chance is not None:
             moves.insert(encoding.chance, encoding.chance_moves[outcome])
-        joint = np.array([moves])
-        step = Step(tuple(moves), encoding.remembered(self._memories(position), position.rows, joint)[0])
-        return self._position(encoding.batch.advance(position.rows, joint), (*position.past, step))
+        memories = encoding.remembered(self._memories(position), position.rows, np.array([moves]))
+        rows = encoding.batch.engine.advance(position.rows, to_words(moves, len(self._meanings))[np.newaxis])
+        return self._position(rows, (*position.past, Step(tuple(moves), memories[0])))
 
     def _position(self, rows: Words, past: tuple[Step, ...]) -> Position:
-        encoding, view = self.encoding, self.encoding.batch.view(rows)
-        terminated = bool(view.terminal[0])
-        truncated = not terminated and len(past) >= self.max_steps
-        rewards = (
-            reward(view.goals[0, encoding.seats]).tolist() if terminated else [0.0] * len(encoding.seats)
-        )
-        moves = [] if terminated or truncated else to_members(view.legal[0])
+        # For one state, `batch.view` costs several times as much as the engine. It is kept for the ends.
+        encoding, words = self.encoding, self.encoding.batch.engine.observe(rows)[0]
+        if words[-1] or len(past) >= self.max_steps:
+            return self._ending(rows, past)
         actions: list[list[int]] = [[] for _ in encoding.players]
         outcomes = []
-        for move in moves:
-            if move in encoding.chance_moves:
+        for move in to_members(words[: self._legal_words]):
+            player, action = self._meanings[move]
+            if player == NONE:
                 outcomes.append(move - encoding.chance_moves.start)
             else:
-                actions[encoding.player_of[move]].append(int(encoding.action_of[move]))
+                actions[player].append(action)
+        if not all(actions) or (encoding.chance is not None and not outcomes):
+            encoding.batch.view(rows)  # raises, naming the role and the state
         legal = tuple(tuple(sorted(each)) for each in actions)
-        asked = self._asked(legal) if moves else ()
-        return Position(rows, past, terminated, truncated, tuple(rewards), legal, tuple(outcomes), asked)
+        return Position(rows, past, (0.0,) * len(legal), legal, tuple(outcomes), self._asked(legal))
+
+    def _ending(self, rows: Words, past: tuple[Step, ...]) -> Position:
+        view, seats = self.encoding.batch.view(rows), self.encoding.seats
+        ended = bool(view.terminal[0])
+        rewards = tuple(reward(goal) if ended else 0.0 for goal in view.goals[0, seats].tolist())
+        return Position(rows, past, rewards, legal=((),) * len(seats), terminated=ended, truncated=not ended)
 
     def _asked(self, legal: Sequence[Sequence[int]]) -> tuple[int, ...]:
         players = range(len(legal))

@@ -6,19 +6,27 @@ from functools import cache
 import propnet
 from tests.support.bundled import bundled
 
-# `go` for ever. `stop` ends the game with a goal off the usual scale, and `jump` leaves no legal move.
+# `go` for ever. `stop` ends the game with a goal off the usual scale. After one `go`, the rules fail:
+# `jump` leaves no legal move, and `stop` no goal. Later, `stop` gives two, and then one that is no number.
 ENDLESS = """
 (role walker)
-(init (at here))
+(follows a b) (follows b c) (follows c d) (follows d a)
+(init (at a))
 (<= (legal walker go) (true (at ?x)))
 (<= (legal walker stop) (true (at ?x)))
-(<= (legal walker jump) (true (at there)))
-(<= (next (at there)) (true (at here)) (does walker go))
-(<= (next (at here)) (true (at there)) (does walker go))
-(<= (next stopped) (does walker stop))
-(<= terminal (true stopped))
-(goal walker 150)
+(<= (legal walker jump) (true (at b)))
+(<= (next (at ?y)) (true (at ?x)) (follows ?x ?y) (does walker go))
+(<= (next (stopped ?x)) (true (at ?x)) (does walker stop))
+(<= terminal (true (stopped ?x)))
+(worth a 150) (worth c 1) (worth c 2) (worth d much)
+(<= (goal walker ?n) (true (stopped ?x)) (worth ?x ?n))
 """
+FAULTS = [
+    ("go jump", "walker has no legal move"),
+    ("go stop", "walker has no goal"),
+    ("go go stop", "walker has 2 goals"),
+    ("go go go stop", "the goal of walker is much"),
+]
 
 # Turn-taking and zero-sum, unless ann opens the lock, which one random game in a billion does. Then both
 # choose at once, and both win if they agree. Chance, which is not the last role, never has a choice.

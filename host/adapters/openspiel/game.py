@@ -8,7 +8,7 @@ import numpy as np
 import pyspiel
 
 from host.adapters.arguments import MAX_STEPS, GameOrName, step_limit
-from host.adapters.encoding import Encoding, reward
+from host.adapters.encoding import NONE, Encoding
 from host.adapters.openspiel.observers import Observer, Recaller
 from host.adapters.openspiel.state import State
 from host.adapters.openspiel.survey import survey
@@ -99,14 +99,13 @@ def _game_type(entry: _Entry) -> pyspiel.GameType:
 
 def _game_info(entry: _Entry) -> pyspiel.GameInfo:
     encoding = entry.encoding
-    goals = [goal.score for goal in encoding.batch.rules.vocabulary.goals if goal.role != encoding.chance]
-    rewards = reward(np.array([0, 100, *filter(None, goals)]))
+    rewards = [-1, 1, *encoding.reward_of_goal[encoding.player_of_goal != NONE]]
     return pyspiel.GameInfo(
         num_distinct_actions=len(encoding.actions),
         max_chance_outcomes=len(encoding.outcomes),
         num_players=len(encoding.players),
-        min_utility=rewards.min(),
-        max_utility=rewards.max(),
+        min_utility=np.nanmin(rewards),
+        max_utility=np.nanmax(rewards),
         utility_sum=0.0 if entry.zero_sum else None,
         max_game_length=entry.max_steps * (1 if entry.simultaneous else len(encoding.players)),
     )

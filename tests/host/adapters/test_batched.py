@@ -14,7 +14,7 @@ import gdl_games
 import propnet
 from host.adapters.batched import SEVERAL, BatchedEnv
 from host.extras import MissingExtraError
-from tests.support.adapters import ENDLESS, joint_moves, loaded, named, rewards_in
+from tests.support.adapters import ENDLESS, FAULTS, joint_moves, loaded, named, rewards_in
 
 
 class Shadow:
@@ -210,14 +210,25 @@ def test_simultaneous_moves_need_an_action_for_each_player():
         env.step([0])
 
 
-def test_an_endless_game_is_truncated_and_a_dead_end_is_named():
-    env = BatchedEnv(loaded("endless"), 2, max_steps=3)
-    go, jump, stop = range(3)
+@pytest.mark.parametrize(("moves", "words"), FAULTS)
+def test_a_fault_in_the_rules_is_named_and_changes_nothing(moves, words):
+    env = BatchedEnv(loaded("endless"), 2)
+    go, (*opening, fatal) = 0, map(env.actions.index, moves.split())
     env.reset()
-    env.step([go, go])
-    with pytest.raises(propnet.RuleError, match="walker has no legal move"):
-        env.step([go, jump])
-    env.step([go, go])
+    for action in opening:
+        env.step([go, action])
+    with pytest.raises(propnet.RuleError, match=words):
+        env.step([go, fatal])
+    observations = env.step([go, go]).observations
+    assert np.array_equal(observations[0], observations[1])
+
+
+def test_an_endless_game_is_truncated():
+    env = BatchedEnv(loaded("endless"), 2, max_steps=5)
+    go, _, stop = range(3)
+    env.reset()
+    for _ in range(4):
+        env.step([go, go])
     last = env.step([go, stop])
     assert (last.truncated.tolist(), last.terminated.tolist()) == ([True, False], [False, True])
     assert last.rewards.tolist() == [[0], [2]]

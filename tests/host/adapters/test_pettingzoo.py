@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import gdl_games
 import propnet
-from tests.support.adapters import joint_moves, loaded, named, rewards_in
+from tests.support.adapters import FAULTS, joint_moves, loaded, named, rewards_in
 
 # PettingZoo advises names like player_0, but ours are the roles; and a player may start by knowing nothing.
 pytestmark = [
@@ -129,6 +129,14 @@ def test_the_step_limit_truncates():
     parallel.reset()
     assert parallel.step({"walker": 0})[1:4] == ({"walker": 0}, {"walker": False}, {"walker": True})
     assert parallel.agents == []
+
+
+@pytest.mark.parametrize(("moves", "words"), FAULTS)
+def test_a_fault_in_the_rules_is_named(moves, words):
+    env = adapter.env(loaded("endless"))
+    env.reset()
+    with pytest.raises(propnet.RuleError, match=words):
+        play(env, *moves.split())
 
 
 def test_an_illegal_action_loses():
