@@ -1,13 +1,15 @@
 """One game's study, part by part."""
 
 import contextlib
+import functools
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 import numpy as np
 
 from host.search.clock import Clock
-from host.study.lockstep import Lockstep
+from host.study.casual import try_each_move
+from host.study.lockstep import play, play_and_sample
 from host.study.matches import Matches, player_seats
 from host.study.outcomes import MOST_PLAYERS, Scoring, is_competitive, is_constant_sum
 from host.study.part import OutOfTimeError, Part
@@ -16,7 +18,7 @@ from host.study.prediction import Sample, predict
 from host.study.reach import Reach
 from host.study.results import Study
 from host.study.settings import Settings
-from host.study.single import play_one
+from host.study.stepwise import play_one
 from host.study.tournament import Tournament
 from propnet import Game, LimitError
 from propnet.cpu.bits import Words
@@ -41,6 +43,7 @@ _OPTIONAL = ("casual", "skilled", "best_play", "never_legal", "thinking", "predi
 _NO_PROPNET = "The rules could not be turned into a propnet, and without one play is too slow for this."
 _NO_TIME = "The time ran out; --seconds gives more."
 _TOO_LARGE = "The game is too large for enough matches; --effort allows more."
+_TOO_SLOW = "At {:,} playouts a move, enough matches would take too long; raise --effort or lower --playouts."
 _HIDDEN = "The players may not see the whole position, and a search that does would be cheating, not skilled."
 _ENDLESS = "No random match ended within the depth limit, so playouts have nothing to go on."
 
@@ -102,9 +105,9 @@ class Inquiry:
         with self._part(name) as part:
             for size in _sizes(count, _MATCHES_AT_ONCE if self._gates else 1, part):
                 if self._gates:
-                    played.append(Lockstep(self._game, 0, part).play(size))
+                    played += play(self._game, [size], part)
                 else:
-                    played.append(play_one(self._game, [0] * len(self._players), part))
+                    played.append(play_one(self._game, part))
         if not played:
             raise LimitError(
                 f"{self._game.name}: random matches did not end in the time that they have; "
@@ -119,8 +122,9 @@ class Inquiry:
             return None
         played: list[tuple[Matches, Words]] = []
         with self._part("casual play") as part:
+            policy = functools.partial(try_each_move, self._game, part)
             for size in _sizes(self.plan.casual_matches, _CASUAL_AT_ONCE, part):
-                played.append(Lockstep(self._game, CASUAL_PLAYOUTS, part).play_and_sample(size))
+                played.append(play_and_sample(self._game, size, part, policy))
         if not played:
             self._leave_out(_NO_TIME, "casual")
             return None
@@ -140,7 +144,7 @@ class Inquiry:
             if casual and len(casual) >= min(count, _ENOUGH_TO_LEARN_FROM):
                 sample = casual.first(count)
             else:
-                matches, states = Lockstep(self._game, 0, part).play_and_sample(count)
+                matches, states = play_and_sample(self._game, count, part)
                 sample = Sample("random", matches.goals, matches.finished, states)
             study.prediction = self._unless_refused("prediction", predict(self._game, sample, scoring, part))
 
@@ -149,18 +153,20 @@ class Inquiry:
             "skilled": self.plan.skilled_matches(playouts),
             "thinking": self.plan.rung_matches(playouts),
         }
-        self._leave_out(_TOO_LARGE, *(name for name, count in counts.items() if count < FEWEST_SKILLED))
+        for name, count in counts.items():
+            if count < FEWEST_SKILLED or not self.plan.affords(playouts):
+                self._leave_out(_TOO_SLOW.format(playouts), name)
         tournament = Tournament(self._game, playouts)
         with self._part("skilled play") as part:
             equal, each_rung = (0 if name in self._left_out else count for name, count in counts.items())
-            tournament.play(equal, each_rung, part)
-        if tournament.equal:
-            study.levels["skilled"] = scoring.level(self._noted(tournament.equal), playouts)
+            tournament.play(equal, each_rung, self.plan.skilled_steps, part)
+        self._offered.update(*(heat[0].offered for heat in tournament.heats))
+        if matches := tournament.group(0):
+            study.levels["skilled"] = scoring.level(matches, playouts)
         else:
             self._leave_out(_NO_TIME, "skilled")
-        if tournament.rounds:
-            self._noted([match for played in tournament.rounds for rung in played for match in rung])
-            study.thinking = tournament.ladder(scoring.competitive)
+        if ladder := tournament.ladder(scoring.competitive):
+            study.thinking = ladder
         else:
             self._leave_out(_NO_TIME, "thinking")
 

@@ -4,13 +4,13 @@ Costs are reckoned from the game's size, in rough seconds of a 2 GHz core. They 
 seed fixes the study on any machine.
 """
 
-import math
 from dataclasses import dataclass
 
 from host.study.matches import Matches
 from host.study.settings import FEWEST_PLAYOUTS
 
 CASUAL_PLAYOUTS = 16
+PLAYOUTS_A_LEAF = 8
 PREDICTION_PLAYOUTS = 32
 PARTS = 10
 """For prediction, a match is sampled once in each of this many equal parts."""
@@ -19,12 +19,12 @@ FEWEST_CASUAL, FEWEST_SAMPLED, FEWEST_SKILLED = 20, 80, 10
 GROWTH = 4
 
 # What each part may take at an effort of 1: its seconds, and its matches.
-_RANDOM, _CASUAL, _SAMPLED, _SKILLED, _LADDER = (2.5, 100_000), (4, 2000), (3, 2000), (16, 400), (12, 200)
+_RANDOM, _CASUAL, _SAMPLED, _SKILLED, _LADDER = (2.5, 100_000), (4, 2000), (3, 2000), (12, 400), (6, 200)
 _STEPS_ON_LOGIC, _FEWEST_RANDOM = 20_000, 20
 # Beyond this, fitting an SVM would take longer than playing the matches.
 _MOST_SAMPLED = 8000
-_SKILLS = (256, 1024, 4096, 16384)
-_WANTED_SKILLED = 80
+_SKILLS = (256, 512, 1024, 2048, 4096, 8192, 16384)
+_WANTED_SKILLED, _SKILL_SECONDS, _MOST_OVERHEAD = 300, 23, 35
 # Players that defend themselves make a game last longer than random ones do.
 _PROLONGING = 1.5
 
@@ -62,9 +62,17 @@ class Plan:
 
     @property
     def skill(self) -> int:
-        """The most playouts a move that leave enough matches. More effort buys matches, not playouts."""
-        seconds = _SKILLED[0] / _WANTED_SKILLED
-        return max((each for each in _SKILLS if self._search(each) <= seconds), default=_SKILLS[0])
+        """The most playouts a move that leave enough matches. An effort over 1 buys matches, not playouts."""
+        seconds = _SKILL_SECONDS * min(self.effort, 1)
+        fitting = (n for n in _SKILLS if self._overhead(n) + _WANTED_SKILLED * self._search(n) <= seconds)
+        return max(fitting, default=_SKILLS[0])
+
+    def affords(self, playouts: int) -> bool:
+        return self._overhead(playouts) <= _MOST_OVERHEAD * max(self.effort, 1)
+
+    @property
+    def skilled_steps(self) -> float:
+        return _PROLONGING * self.steps
 
     def skilled_matches(self, playouts: int) -> int:
         return self._matches(_SKILLED, self._search(playouts))
@@ -87,13 +95,16 @@ class Plan:
 
     @property
     def _playout(self) -> float:
-        return 2e-8 + 2e-12 * (self.gates or 0) * self.steps
+        return 2e-8 + 4e-12 * (self.gates or 0) * self.steps
 
     def _search(self, playouts: int) -> float:
-        """A match's searches. Each goes in batches, which grow, and which cost the same however full."""
-        batches = min(playouts / 8, 8 * math.log2(1 + playouts / 32))
-        one = batches * (1e-4 + 512 * self._playout) + 1e-6 * playouts
-        return _PROLONGING * self.steps * (one + 2e-4)
+        """A match's searches."""
+        return self.skilled_steps * playouts * (self._playout + (self._step + 2e-6) / PLAYOUTS_A_LEAF)
+
+    def _overhead(self, playouts: int) -> float:
+        """What a tournament's two heats cost however few their matches, in calls and in idle lanes."""
+        leaves = sum(more for more, _ in rungs(playouts)) / PLAYOUTS_A_LEAF
+        return 2 * self.skilled_steps * leaves * (3.7e-4 + 256 * self._playout)
 
 
 def rungs(playouts: int) -> list[tuple[int, int]]:

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-SECONDS_PER_EFFORT = 100.0
-FEWEST_PLAYOUTS = 16
+SECONDS_PER_EFFORT = 90.0
+FEWEST_PLAYOUTS, MOST_PLAYOUTS = 64, 1 << 20
 
 
 @dataclass(frozen=True, kw_only=True)

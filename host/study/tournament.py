@@ -1,17 +1,20 @@
 """The matches between searching players: among equals, and with one player thinking longer."""
 
-from collections.abc import Sequence
+import math
 
 import numpy as np
 
+from host.study import lockstep
+from host.study.forest import search
 from host.study.intervals import estimate
 from host.study.matches import Matches, player_seats
 from host.study.outcomes import mean_goal, win_shares
 from host.study.part import Part
 from host.study.plan import rungs
 from host.study.results import Rung
-from host.study.single import play_one
 from propnet import Game
+
+_MOST_AT_ONCE = 512
 
 
 class Tournament:
@@ -19,38 +22,45 @@ class Tournament:
 
     def __init__(self, game: Game, playouts: int) -> None:
         self._game, self._playouts, self._players = game, playouts, len(player_seats(game))
-        self.equal: list[Matches] = []
-        self.rounds: list[list[Sequence[Matches]]] = []
-        """For each round and rung, a match with the longer thinker in each seat."""
+        self.heats: list[list[Matches]] = []
+        """In each, the matches among equals, and then those of each rung."""
 
-    def play(self, equal: int, each_rung: int, part: Part) -> None:
-        """The two kinds advance together, so that a lack of time leaves some of both."""
-        rounds = each_rung // self._players
-        turns = sorted(
-            [(n / equal, False) for n in range(equal)] + [(n / rounds, True) for n in range(rounds)]
-        )
-        for done, is_round in turns:
-            part.progress(done)
-            if not is_round:
-                self.equal.append(play_one(self._game, [self._playouts] * self._players, part))
-            else:
-                self.rounds.append([self._rotate(*budgets, part) for budgets in rungs(self._playouts)])
+    def play(self, equal: int, each_rung: int, steps: float, part: Part) -> None:
+        """The first heat is a small one, so that a lack of time leaves something. `steps` is a guess."""
+        later = math.ceil(max(equal, each_rung) / _MOST_AT_ONCE)
+        ends = np.append(0, np.linspace(0.2, 1, later + 1)) if later else np.zeros(1)
+        equals, rounds = (np.diff(np.ceil(ends * count)) for count in (equal, each_rung // self._players))
+        shown = np.linspace(0, 1, len(ends)).tolist()
+        for heat in range(len(ends) - 1):
+            if equals[heat] or rounds[heat]:
+                self._play_heat(int(equals[heat]), int(rounds[heat]), steps, shown[heat : heat + 2], part)
+
+    def group(self, number: int) -> Matches | None:
+        played = [heat[number] for heat in self.heats if len(heat[number])]
+        return Matches.joined(played) if played else None
 
     def ladder(self, competitive: bool) -> list[Rung]:
         found = []
-        for number, (playouts, against) in enumerate(rungs(self._playouts)):
-            matches = Matches.joined([match for played in self.rounds for match in played[number]])
-            own = np.arange(len(matches)), np.arange(len(matches)) % self._players
-            share = estimate(win_shares(matches)[own]) if competitive else None
-            goals = matches.goals[own][matches.finished]
-            found.append(
-                Rung(playouts, against, len(matches), share, mean_goal(goals) if len(goals) else None)
-            )
+        for number, (playouts, against) in enumerate(rungs(self._playouts), 1):
+            if matches := self.group(number):
+                own = np.arange(len(matches)), np.arange(len(matches)) % self._players
+                share = estimate(win_shares(matches)[own]) if competitive else None
+                goals = matches.goals[own][matches.finished]
+                goal = mean_goal(goals) if len(goals) else None
+                found.append(Rung(playouts, against, len(matches), share, goal))
         return found
 
-    def _rotate(self, playouts: int, against: int, part: Part) -> list[Matches]:
-        seats = range(self._players)
-        return [
-            play_one(self._game, [playouts if seat == own else against for seat in seats], part)
-            for own in seats
-        ]
+    def _play_heat(self, equal: int, rounds: int, steps: float, shown: list[float], part: Part) -> None:
+        thinks_longer = np.tile(np.eye(self._players, dtype=np.bool_), (rounds, 1))
+        tables = [np.full((equal, self._players), self._playouts)]
+        tables += [np.where(thinks_longer, more, fewer) for more, fewer in rungs(self._playouts)]
+        budgets, taken = np.concatenate(tables), 0
+
+        def policy(turn: lockstep.Turn) -> None:
+            nonlocal taken
+            search(self._game, budgets, part, turn)
+            taken += 1
+            done = max(min(taken / steps, 0.95), 1 - len(turn.matches) / len(budgets))
+            part.progress(shown[0] + done * (shown[1] - shown[0]))
+
+        self.heats.append(lockstep.play(self._game, list(map(len, tables)), part, policy))

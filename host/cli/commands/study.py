@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import propnet
 from host.cli import options, terminal
 from host.extras import needing
-from host.study.settings import FEWEST_PLAYOUTS, SECONDS_PER_EFFORT, Settings
+from host.study.settings import FEWEST_PLAYOUTS, MOST_PLAYOUTS, SECONDS_PER_EFFORT, Settings
 
 if TYPE_CHECKING:
     from host.study.results import Report
@@ -40,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--playouts",
-        type=options.whole_number(FEWEST_PLAYOUTS, 10**9),
+        type=options.whole_number(FEWEST_PLAYOUTS, MOST_PLAYOUTS),
         metavar="N",
         help="what a skilled player spends on a move (default: from 256 to 16,384, by the game's size)",
     )

@@ -17,8 +17,9 @@ from host.study.results import Estimate, Level, Study
 def findings(study: Study) -> dict[str, str]:
     """By topic. The most skilled play that was measured speaks for the game."""
     name, level = list(study.levels.items())[-1]
+    balance = (_balance(study, each, study.levels[each]) for each in dict.fromkeys((name, "random")))
     found = {
-        "Balance": _balance(study, name, level) if study.competitive else "",
+        "Balance": " ".join(balance) if study.competitive else "",
         "Difficulty": "" if study.competitive else _difficulty(study, name, level),
         "Draws": _draws(study),
         "Best play": _best_play(study),
@@ -142,14 +143,10 @@ def _skill(study: Study) -> str:
     if not paying:
         return "Thinking longer gave no clear edge at any budget tried."
     rung, share = paying[-1]
-    reach = (
-        "still pays at the largest budget tried"
-        if rung is top
-        else f"clearly pays up to {rung.playouts:,} playouts"
-    )
+    reach = "still pays at the largest budget tried" if rung is top else "clearly pays up to a point"
     against = budget(rung.against) if rung.against else "random play"
     return (
-        f"Thinking longer {reach}: {rung.playouts:,} a move against {against} "
+        f"Thinking longer {reach}: {rung.playouts:,} playouts a move against {against} "
         f"takes {_share(share)} of the wins, where {fair:.0%} is par."
     )
 

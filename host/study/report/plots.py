@@ -120,7 +120,7 @@ def accuracy_by_progress(axes: Axes, prediction: Prediction) -> None:
     for number, (name, predictor) in enumerate(prediction.predictors.items()):
         _curve(axes, prediction.progress, predictor.by_progress, name, number)
     _accuracy_axis(axes, prediction)
-    axes.set(xlim=(0, 1), xlabel="progress through the match")
+    axes.set(xlim=(0, 1), ylim=(min(axes.get_ylim()[0], 0.4), 1.02), xlabel="progress through the match")
     axes.xaxis.set_major_formatter(PercentFormatter(1))
 
 
@@ -177,5 +177,5 @@ def _curve(
 
 def _accuracy_axis(axes: Axes, prediction: Prediction) -> None:
     axes.axhline(prediction.baseline.value, color=_GREY, linestyle="--", label="baseline")
-    axes.set(ylabel="outcomes named correctly", ylim=(min(axes.get_ylim()[0], 0.3), 1.02))
+    axes.set(ylabel="outcomes named correctly")
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))

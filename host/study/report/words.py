@@ -50,8 +50,9 @@ def counted(count: int, one: str, many: str = "") -> str:
 
 
 def _decimals(estimate: Estimate, scale: int) -> int:
-    """No more than the interval supports."""
-    return 1 if scale * (estimate.high - estimate.low) < 5 else 0
+    """No more than the interval supports, but enough to tell almost never from never."""
+    value = scale * estimate.value
+    return int(scale * (estimate.high - estimate.low) < 2 or 0 < min(value, 100 - value) < 1)
 
 
 def _range(estimate: Estimate, scale: int) -> str:

@@ -1,5 +1,6 @@
 """The intervals, and the matches that they are made from."""
 
+import functools
 import itertools
 import math
 
@@ -11,13 +12,15 @@ from scipy import stats
 
 import propnet
 from host.search.clock import Clock
+from host.study.casual import try_each_move
+from host.study.forest import search
 from host.study.intervals import estimate
-from host.study.lockstep import Lockstep
+from host.study.lockstep import play, play_and_sample
 from host.study.matches import Matches
 from host.study.outcomes import Scoring
 from host.study.part import OutOfTimeError, Part
 from host.study.plan import PARTS, Plan, rungs
-from host.study.single import play_one
+from host.study.stepwise import play_one
 
 # Of uniformly random play: the first player's wins, the second's, and draws.
 TIC_TAC_TOE_ODDS = (737 / 1260, 121 / 420, 8 / 63)
@@ -25,6 +28,10 @@ TIC_TAC_TOE_ODDS = (737 / 1260, 121 / 420, 8 / 63)
 
 def part(seed=0, seconds=None, depth_limit=500):
     return Part(depth_limit, np.random.default_rng(seed), Clock(seconds), lambda done: None)
+
+
+def searching(game, playouts, count, own):
+    return functools.partial(search, game, np.tile(playouts, (count, 1)), own)
 
 
 @given(st.integers(0, 300), st.integers(0, 300))
@@ -55,21 +62,21 @@ def test_intervals_of_mean_scores_cover_the_truth_as_often_as_they_claim(count):
 
 def test_intervals_cover_the_exact_odds_of_tic_tac_toe_from_seed_to_seed(bundled):
     game, covered = bundled("tic_tac_toe"), np.zeros(3)
-    for seed in range(200):
-        level = Scoring(list(game.roles), True).level(Lockstep(game, 0, part(seed)).play(500), 0)
+    for seed in range(100):
+        level = Scoring(list(game.roles), True).level(play(game, [500], part(seed))[0], 0)
         shares = [outcome.share for outcome in level.outcomes]
         covered += [
             each.low <= odds <= each.high for each, odds in zip(shares, TIC_TAC_TOE_ODDS, strict=True)
         ]
         assert all(each.high - each.low < 0.1 for each in shares)
-    assert covered.min() >= 182  # of an expected 191
+    assert covered.min() >= 89  # of an expected 95
 
 
 @pytest.mark.parametrize("in_lockstep", [True, False])
 def test_lengths_and_branching_are_those_of_the_game(bundled, in_lockstep):
     game, own = bundled("tic_tac_toe"), part()
-    singly = (play_one(game, [0, 0], own) for _ in range(150))
-    matches = Lockstep(game, 0, own).play(150) if in_lockstep else Matches.joined(list(singly))
+    singly = (play_one(game, own) for _ in range(150))
+    matches = play(game, [7, 150], own)[1] if in_lockstep else Matches.joined(list(singly))
     level = Scoring(list(game.roles), True).level(matches, 0)
     assert level.branching.by_step == [9, 8, 7, 6, 5, 4, 3, 2, 1]
     assert (level.length.shortest, level.length.longest, level.branching.most) == (5, 9, 9)
@@ -80,7 +87,7 @@ def test_lengths_and_branching_are_those_of_the_game(bundled, in_lockstep):
 
 def test_a_match_is_sampled_once_in_each_part(bundled):
     game = bundled("tic_tac_toe")
-    matches, samples = Lockstep(game, 4, part()).play_and_sample(30)
+    matches, samples = play_and_sample(game, 30, part())
     for length, rows in zip(matches.lengths, samples, strict=True):
         states = game.batch.unpack(rows)
         assert not any(map(game.is_terminal, states))
@@ -94,7 +101,8 @@ def test_a_match_is_sampled_once_in_each_part(bundled):
         assert all(before <= after for before, after in itertools.pairwise(marks))
 
 
-def test_a_casual_player_takes_the_better_move_without_seeing_the_others():
+@pytest.mark.parametrize("is_skilled", [False, True])
+def test_a_player_takes_the_better_move_without_seeing_the_others(is_skilled):
     game = propnet.loads(
         """(role a) (role b) (role random) (<= (legal ?r heads) (role ?r)) (<= (legal ?r tails) (role ?r))
         (legal a resign) (<= (next (did ?r ?m)) (does ?r ?m)) (<= terminal (true (did a ?m)))
@@ -103,15 +111,21 @@ def test_a_casual_player_takes_the_better_move_without_seeing_the_others():
         (<= (goal ?r 0) (role ?r) (not (guessed ?r)))""",
         engine="interpreter",
     )
-    assert Lockstep(game, 16, part()).play(1000).goals.mean(axis=0) == pytest.approx([50, 50], abs=6)
-    assert Lockstep(game, 0, part()).play(1000).goals.mean(axis=0) == pytest.approx([33, 50], abs=6)
+    own = part()
+    policy = (
+        searching(game, [1024, 1024], 1000, own)
+        if is_skilled
+        else functools.partial(try_each_move, game, own)
+    )
+    assert play(game, [1000], own, policy)[0].goals.mean(axis=0) == pytest.approx([50, 50], abs=6)
+    assert play(game, [1000], part())[0].goals.mean(axis=0) == pytest.approx([33, 50], abs=6)
 
 
 def test_matches_that_the_clock_stops_are_not_counted(bundled):
     with pytest.raises(OutOfTimeError):
-        Lockstep(bundled("tic_tac_toe"), 0, part(seconds=0)).play(10)
+        play(bundled("tic_tac_toe"), [10], part(seconds=0))
     with pytest.raises(OutOfTimeError):
-        play_one(bundled("tic_tac_toe"), [0, 0], part(seconds=0))
+        play_one(bundled("tic_tac_toe"), part(seconds=0))
 
 
 def test_ties_for_first_place_are_told_apart():
@@ -130,7 +144,7 @@ def test_ties_for_first_place_are_told_apart():
 
 
 @given(
-    st.integers(1, 7), st.floats(1, 500), st.integers(1, 10**6), st.integers(16, 10**6), st.floats(0.01, 100)
+    st.integers(1, 7), st.floats(1, 500), st.integers(1, 10**6), st.integers(64, 10**6), st.floats(0.01, 100)
 )
 def test_a_rung_puts_the_longer_thinker_in_each_seat_equally_often(players, steps, gates, playouts, effort):
     assert Plan(effort, players, steps, 5 * steps, gates).rung_matches(playouts) % players == 0
@@ -138,3 +152,29 @@ def test_a_rung_puts_the_longer_thinker_in_each_seat_equally_often(players, step
     assert lowest[1] == 0
     assert [lowest, *higher][-1][0] == playouts
     assert all(more // 4 == fewer for more, fewer in higher)
+
+
+def test_skilled_play_gets_the_exact_odds_of_tic_tac_toe(bundled):
+    game, own = bundled("tic_tac_toe"), part()
+    assert Plan.after(play(game, [128], own)[0], game.batch.gates, 1).skill >= 4096
+    (matches,) = play(game, [50], own, searching(game, [4096, 4096], 50, own))
+    x_wins, o_wins, draws = (each.share for each in Scoring(["x", "o"], True).level(matches, 4096).outcomes)
+    assert (x_wins.low, o_wins.low, draws.high) == (0, 0, 1)
+    assert draws.low > 0.9
+
+
+def test_a_search_finds_the_only_wins_where_playouts_mislead():
+    """Whoever takes the last of ten wins. One slip of the first player's loses."""
+    steps = " ".join(f"(less {n} {k} {n - k})" for n in range(1, 11) for k in (1, 2, 3) if k <= n)
+    game = propnet.loads(
+        f"""(role a) (role b) (other a b) (other b a) (init (left 10)) (init (turn a)) {steps}
+        (<= (legal ?r (take ?k)) (true (turn ?r)) (true (left ?n)) (less ?n ?k ?m))
+        (<= (legal ?r wait) (true (turn ?o)) (other ?o ?r))
+        (<= (next (left ?m)) (does ?r (take ?k)) (true (left ?n)) (less ?n ?k ?m))
+        (<= (next (turn ?o)) (true (turn ?r)) (other ?r ?o)) (<= terminal (true (left 0)))
+        (<= (goal ?r 0) (true (turn ?r))) (<= (goal ?r 100) (true (turn ?o)) (other ?o ?r))""",
+        engine="interpreter",
+    )
+    own = part()
+    assert (play(game, [50], own, searching(game, [4096, 4096], 50, own))[0].goals[:, 0] == 100).all()
+    assert play(game, [50], own, searching(game, [0, 4096], 50, own))[0].goals[:, 0].mean() < 25

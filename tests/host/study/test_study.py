@@ -20,7 +20,7 @@ from host.study.settings import Settings
 
 pytestmark = pytest.mark.extras
 
-QUICK = ("--effort", 0.05, "--playouts", 16)
+QUICK = ("--effort", 0.05, "--playouts", 64)
 SECTIONS = {"casual", "skilled", "best_play", "never_legal", "thinking", "prediction"}
 
 
@@ -81,7 +81,7 @@ def studied(monkeypatch):
 
     def run(game, *, draw=False, **settings):
         game = propnet.loads(game) if isinstance(game, str) else game
-        settings = Settings(**{"effort": 0.05, "playouts": 16, "seconds": 1000, **settings})
+        settings = Settings(**{"effort": 0.05, "playouts": 64, "seconds": 1000, **settings})
         report = import_module("host.study.run").study([game], settings)
         (study,) = report.studies
         present = {name for name in SECTIONS if name in study.levels or getattr(study, name, None)}
@@ -110,13 +110,12 @@ def covers(estimate, truth):
 
 
 def test_tic_tac_toe_gets_its_exact_odds(studied, bundled):
-    study, text = studied(bundled("tic_tac_toe"), playouts=None, effort=0.1)
-    for level, odds in (("random", (737 / 1260, 121 / 420, 8 / 63)), ("skilled", (0, 0, 1))):
-        assert list(map(covers, shares(study.levels[level]).values(), odds)) == [True] * 3
-    assert shares(study.levels["skilled"])["draw"].low > 0.6
+    study, text = studied(bundled("tic_tac_toe"))
+    odds = 737 / 1260, 121 / 420, 8 / 63
+    assert list(map(covers, shares(study.levels["random"]).values(), odds)) == [True] * 3
     assert (study.best_play.states, list(study.best_play.goals.values())) == (5478, [50, 50])
     assert (study.never_legal.impossible, study.never_legal.unseen, study.cut_short) == ({}, {}, [])
-    assert "Nobody won" in text
+    assert "so the seats are level" in text
 
 
 def test_thinking_longer_pays_and_late_positions_tell_more(studied, bundled):
@@ -143,7 +142,7 @@ def test_a_team_is_measured_by_its_score(studied):
 
 
 def test_simultaneous_players_who_do_not_share_a_sum_play_for_themselves(studied):
-    study, text = studied(DILEMMA, playouts=256)
+    study, text = studied(DILEMMA, playouts=1024)
     assert not study.constant_sum
     assert study.levels["random"].branching.mean == 4
     assert study.levels["random"].mean_goals["a"].value == pytest.approx(45, abs=2)
@@ -225,13 +224,14 @@ def test_a_study_that_runs_out_of_time_keeps_what_it_has_and_says_so(studied, bu
 
 def test_no_classifier_is_tested_on_a_match_that_it_learnt_from(bundled):
     """Each match has its own position and a random winner, so only a leak could do better than a coin."""
+    from host.study.lockstep import play_and_sample
     from host.study.outcomes import Scoring
     from host.study.part import Part
     from host.study.prediction import CLASSIFIERS, Sample, predict
 
     game, random, count = bundled("connect_four"), np.random.default_rng(0), 400
     own = Part(500, random, Clock(None), lambda done: None)
-    _, states = import_module("host.study.lockstep").Lockstep(game, 0, own).play_and_sample(count)
+    _, states = play_and_sample(game, count, own)
     goals = np.array([[100, 0], [0, 100]])[random.integers(2, size=count)]
     sample = Sample("random", goals, np.ones(count, bool), states[:, -1:].repeat(10, axis=1))
     scoring = Scoring(list(game.roles), True)
@@ -254,14 +254,16 @@ def test_the_point_from_which_a_prediction_stays_put():
     assert [each.value for each in found.by_progress] == [0.5, 0, 0.5, 0.5]
 
 
-def test_a_seed_fixes_the_json(cli, tmp_path, monkeypatch):
+def test_a_seed_fixes_the_json(cli, sheet, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    first, again, other = (cli("study", "oopsy_nim", *QUICK, "--json", "--seed", seed) for seed in (1, 1, 2))
+    first, again, other = (
+        cli("study", sheet(DILEMMA), *QUICK, "--json", "--seed", seed) for seed in (1, 1, 2)
+    )
     assert first == again
     report = json.loads(first.out)
     assert (report["format"], report["version"]) == ("propnet-study", 1)
     assert report["studies"] != json.loads(other.out)["studies"]
-    assert not list(tmp_path.iterdir())
+    assert not list(tmp_path.glob("*.html"))
 
 
 def test_symbols_stay_text_in_the_page_and_its_plots(cli, sheet, tmp_path):

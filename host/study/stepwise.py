@@ -1,7 +1,6 @@
-"""One match at a time, between the built-in players."""
+"""One random match at a time, for a game that has no propnet."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -12,18 +11,10 @@ from host.study.part import Part
 from propnet import Game
 
 
-def play_one(game: Game, playouts: Sequence[int], part: Part) -> Matches:
-    """Each player searches with its number of `playouts` a move, or moves at random if that is 0.
-
-    The players are new, since a tree kept from an earlier match would make the matches depend on each other.
-    """
+def play_one(game: Game, part: Part) -> Matches:
     part.mind_the_clock()
     seats = player_seats(game)
-    names = {seat: f"mcts:playouts={own}" for seat, own in zip(seats, playouts, strict=True) if own}
-    players = [
-        PlayerSpec.parse(names.get(seat, "random")).create(game, seed=part.seed())
-        for seat in range(len(game.roles))
-    ]
+    players = [PlayerSpec.parse("random").create(game, seed=part.seed()) for _ in game.roles]
     match = play_match(game, players, step_limit=part.depth_limit, on_step=lambda step: part.mind_the_clock())
     legal = [[game.legal_moves(step.before, role) for role in game.roles] for step in match.steps]
     branches = np.array([math.prod(float(len(moves[seat])) for seat in seats) for moves in legal])

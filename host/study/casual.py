@@ -1,0 +1,45 @@
+"""Casual play in many matches at once: try each legal move in a few random games, and make the best."""
+
+import numpy as np
+
+from host.search.goals import CUT_GOAL
+from host.study.lockstep import Turn
+from host.study.matches import Numbers, player_seats
+from host.study.part import Part
+from host.study.plan import CASUAL_PLAYOUTS
+from propnet import Game
+from propnet.cpu.bits import Words
+
+_PLAYOUTS_A_CALL = 1 << 15
+
+
+def try_each_move(game: Game, part: Part, turn: Turn) -> None:
+    """A policy."""
+    sight = turn.sight
+    for seat in player_seats(game):
+        if not len(choosing := np.flatnonzero(sight.choices[:, seat] > 1)):
+            continue
+        choices = sight.choices[choosing]
+        is_a_move = np.arange(choices[:, seat].max()) < choices[:, seat, np.newaxis]
+        places, tried = np.nonzero(is_a_move)
+        # If others move too, one draw of their moves would decide too much.
+        draws = CASUAL_PLAYOUTS if ((choices > 1).sum(axis=1) > 1).any() else 1
+        origins, totals = choosing[places], np.zeros(len(places))
+        for _ in range(draws):
+            joint = part.random.integers(choices)[places]
+            joint[:, seat] = tried
+            after = game.batch.advance(turn.rows[origins], turn.positions.moves(sight.legal[origins], joint))
+            totals += _goal_sums(game, after, CASUAL_PLAYOUTS // draws, part)[:, seat]
+        values = np.full(is_a_move.shape, -np.inf)
+        values[is_a_move] = totals + part.random.random(len(totals))  # totals are whole, so this breaks ties
+        turn.ranks[choosing, seat] = values.argmax(axis=1)
+
+
+def _goal_sums(game: Game, rows: Words, count: int, part: Part) -> Numbers:
+    totals, size = [], _PLAYOUTS_A_CALL // count
+    for start in range(0, len(rows), size):
+        part.mind_the_clock()
+        some = rows[start : start + size]
+        sums = game.batch.playouts(some, count, seed=part.seed(), depth_limit=part.depth_limit)
+        totals.append(sums.goal_sums + CUT_GOAL * sums.cut[:, np.newaxis])
+    return np.concatenate(totals)
