@@ -1,7 +1,8 @@
 """How the page draws each kind of piece, and marks each role."""
 
+import itertools
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from host.layout.grid import Symbols
@@ -11,6 +12,7 @@ _CHESSMEN = {"king": "♚", "queen": "♛", "rook": "♜", "bishop": "♝", "kni
 _INITIALS = dict(zip("kqrbnp", _CHESSMEN, strict=True))
 _LEAST_CHESSMEN = 3  # draughts has kings and pawns too
 _COUNTERS = ("pawn", "piece", "disc", "disk", "stone", "man")
+_SPARE_COLOURS = ("orange", "blue", "yellow", "purple", "green", "magenta", "teal", "red")
 _MARKS: dict[str, Literal["cross", "ring"]] = {"x": "cross", "o": "ring"}
 
 
@@ -26,6 +28,13 @@ def figures(pieces: Collection[Symbols], roles: Sequence[str]) -> dict[Symbols, 
     looks = {piece: _spelt_out(look, roles) for piece, look in dress(pieces, roles, discs=False).items()}
     is_chess = len({look.kind for look in looks.values() if _chessman(look)}) >= _LEAST_CHESSMEN
     drawn = {piece: _figure(piece, look, is_chess) for piece, look in looks.items()}
+    taken = {figure.colour for figure in drawn.values()} | {
+        owner_colours(roles).get(r.lower()) for r in roles
+    }
+    spare = itertools.cycle([colour for colour in _SPARE_COLOURS if colour not in taken] or _SPARE_COLOURS)
+    for piece, figure in drawn.items():
+        if figure.shape == "disc" and figure.label and not figure.colour:
+            drawn[piece] = replace(figure, colour=next(spare))
     every = list(drawn.values())
     return {
         piece: figure if every.count(figure) == 1 else Figure("disc", figure.colour, looks[piece].label)

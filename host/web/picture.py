@@ -35,6 +35,7 @@ class Picture:
         self.figures = figures(pieces, game.roles)
         kinds = {piece: number for number, piece in enumerate(self.figures)}
         self._piece_of = {fluent: kinds[at.piece] for fluent, at in places.items() if at.piece in kinds}
+        self._latest: tuple[State | None, dict[int, dict[str, Clicks]]] = None, {}
         self._spellings: dict[Symbols, set[int]] = defaultdict(set)
         for (board, column, row), number in numbers.items():
             self._spellings[*board[1:], column, row].add(number)
@@ -75,6 +76,14 @@ class Picture:
 
     def clicks(self, state: State, seat: int) -> dict[str, Clicks]:
         """By legal move: the squares that it names, or failing that, those that it changes."""
+        latest, by_seat = self._latest  # the page asks again several times a second
+        if latest != state:
+            self._latest = _, by_seat = state, {}
+        if seat not in by_seat:
+            by_seat[seat] = self._find_clicks(state, seat)
+        return by_seat[seat]
+
+    def _find_clicks(self, state: State, seat: int) -> dict[str, Clicks]:
         legal = [self._game.legal_moves(state, role) for role in self._game.roles]
         named = {move: self._named(move) for move in legal[seat]}
         is_clear = all(path and all(len(each) == 1 for each in path) for path in named.values())

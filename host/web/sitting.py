@@ -190,7 +190,8 @@ class Sitting:
         return View(game.roles[seat], history, game.legal_moves(state, game.roles[seat]))
 
     def _show(self, moment: Moment, role: str, analysis: Analysis) -> None:
-        moment.searches = {**moment.searches, role: analysis}
+        if not self._closed.is_set():
+            moment.searches = {**moment.searches, role: analysis}
 
     def _tell(self, players: Sequence[Player], moment: Moment) -> None:
         moves = () if self._game.hides_information else moment.moves

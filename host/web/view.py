@@ -1,6 +1,5 @@
 """A table as the page is told of it. Hidden information is left out here, so it never reaches the browser."""
 
-import functools
 from collections.abc import Set
 from typing import Any
 
@@ -8,11 +7,11 @@ from host.players.documents import as_text
 from host.players.seating import seats_of
 from host.search.human_player import natural_order
 from host.web.looks import badge
-from host.web.picture import Clicks, Picture
+from host.web.picture import Clicks
 from host.web.sitting import Moment, Progress
 from host.web.table import Table
 from host.web.wiring import Values
-from propnet import RuleError, State
+from propnet import RuleError
 
 Json = dict[str, Any]
 
@@ -109,7 +108,7 @@ def _history_entry(moment: Moment, confidant: int | None) -> Json:
 
 def _choice(table: Table, moment: Moment, role: str, confidant: int | None) -> Json:
     seat = table.game.roles.index(role)
-    clicks = _clicks(table.picture, moment.state, seat) if table.picture and confidant is None else {}
+    clicks = table.picture.clicks(moment.state, seat) if table.picture and confidant is None else {}
     moves = sorted(table.game.legal_moves(moment.state, role), key=natural_order)
     return {"role": seat, "moves": [_move(move, clicks) for move in moves]}
 
@@ -117,11 +116,6 @@ def _choice(table: Table, moment: Moment, role: str, confidant: int | None) -> J
 def _move(move: str, clicks: dict[str, Clicks]) -> Json:
     found = clicks.get(move, Clicks())
     return {"move": move, "path": found.path, "wholeColumn": found.whole_column}
-
-
-@functools.lru_cache(maxsize=8)  # the page asks again several times a second
-def _clicks(picture: Picture, state: State, seat: int) -> dict[str, Clicks]:
-    return picture.clicks(state, seat)
 
 
 def _position(table: Table, moments: tuple[Moment, ...], step: int) -> Json:
@@ -139,12 +133,12 @@ def _position(table: Table, moments: tuple[Moment, ...], step: int) -> Json:
 
 
 def _search(table: Table, moments: tuple[Moment, ...], step: int) -> Json | None:
-    """Of this position if it has been searched, and otherwise of the one before."""
-    searched = step if moments[step].searches else max(step - 1, 0)
+    """Of the latest position, up to this one, that has been searched."""
+    searched = next((each for each in range(step, 0, -1) if moments[each].searches), 0)
     moment, roles = moments[searched], []
     for role, analysis in moment.searches.items():
         seat, moves = table.game.roles.index(role), analysis.moves.get(role, ())
-        clicks = _clicks(table.picture, moment.state, seat) if table.picture and searched == step else {}
+        clicks = table.picture.clicks(moment.state, seat) if table.picture and searched == step else {}
         roles.append(
             {
                 "role": seat,

@@ -59,10 +59,10 @@ class Wiring:
 
     def find(self, text: str) -> list[str]:
         """Sentences that have these words in them, the rules' outputs first."""
-        words = text.lower().split()
-        phrase = " ".join(words)
+        phrase = _words(text)
+        words = phrase.split()
         found = [each for each in self._named if all(word in each.lower() for word in words)]
-        found.sort(key=lambda each: (phrase not in each.lower(), self._is_gate(self._named[each])))
+        found.sort(key=lambda each: (phrase not in _words(each), self._is_gate(self._named[each])))
         return found[:_MOST_FOUND]
 
     def node_of(self, subject: str | int) -> int:
@@ -105,6 +105,10 @@ class Wiring:
 
     def _is_gate(self, node: int) -> bool:
         return self.graph.nodes[node]["kind"] in ("and", "or", "not")
+
+
+def _words(sentence: str) -> str:
+    return " ".join(sentence.lower().replace("(", " ").replace(")", " ").split())
 
 
 def inputs(graph: Propnet, node: int) -> list[int]:

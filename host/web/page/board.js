@@ -20,7 +20,7 @@ export class Board {
       "--across": perRow,
       "--down": down,
     };
-    const boards = picture.shelves.flat().map((board) => this.#board(board));
+    const boards = picture.shelves.flat().map((board, place, all) => this.#board(board, place + perRow >= all.length));
     this.element = h("div.shelves", { ...sizes, onkeydown: (event) => this.#onKey(event) }, boards);
     $("boards").replaceChildren(this.element);
   }
@@ -40,7 +40,7 @@ export class Board {
     this.#paint();
   }
 
-  #board(board) {
+  #board(board, isLowest) {
     const { columns, rows, squares, boards } = this.picture;
     const at = new Map(squares.map((each, number) => [`${each.board} ${each.column} ${each.row}`, number]));
     const cell = (column, row) => h("div", { role: "gridcell" }, this.buttons[at.get(`${board} ${column} ${row}`)]);
@@ -52,7 +52,7 @@ export class Board {
       boards.length > 1 && h("div.caption", {}, boards[board]),
       axis("ranks", [...rows].reverse()),
       h("div.squares", { role: "grid", "aria-label": boards[board] }, lines),
-      axis("files", columns),
+      isLowest && axis("files", columns),
     );
   }
 

@@ -95,11 +95,13 @@ export function drawFacts(game, view, onInspect) {
     for (const each of view.position?.fluents ?? []) {
       const [name, ...rest] = bare(each.fluent).split(" ");
       const subject = `(next ${each.fluent})`;
-      const attributes = { "data-inspect": subject, "data-key": subject, tabindex: relations.size ? -1 : 0, title: each.fluent };
+      const attributes = { "data-inspect": subject, "data-key": subject, tabindex: -1, title: each.fluent };
       const chip = h(each.new ? "button.chip.new" : "button.chip", { ...attributes, onclick: () => onInspect(subject) }, rest.join(" ") || "✓");
       relations.set(name, [...(relations.get(name) ?? []), chip]);
     }
-    const rows = [...relations].map(([name, chips]) => relation(name, chips));
+    // Short relations first, so that whose turn it is does not scroll away behind a list of walls.
+    const rows = [...relations].sort(([, one], [, other]) => one.length - other.length).map(([name, chips]) => relation(name, chips));
+    rows[0]?.querySelector("button").setAttribute("tabindex", 0);
     return view.position?.unlisted ? [...rows, h("p.faint", {}, `and ${view.position.unlisted} more`)] : rows;
   });
 }
