@@ -112,7 +112,8 @@ class BatchedEnv:
     def random_actions(self) -> Integers:
         """A uniformly random legal action for each game and player."""
         moves = [self._random_moves(self._started(), seat) for seat in self._encoding.seats]
-        return self._encoding.action_of.take(np.stack(moves, axis=1))
+        actions: Integers = self._encoding.action_of[np.stack(moves, axis=1)]
+        return actions
 
     def _started(self) -> _Games:
         if self._games is None:

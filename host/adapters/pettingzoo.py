@@ -128,7 +128,7 @@ class _TurnBased(_Environment, AECEnv):  # type: ignore[misc]
         self._hand_on()
 
     def observe(self, agent: str) -> Observation:
-        return self._observe(agent, may_act=agent == self.agent_selection)
+        return self._observe(agent, may_act=self.possible_agents.index(agent) in self._position.waiting)
 
     def step(self, action: int) -> None:
         if self.terminations[self.agent_selection] or self.truncations[self.agent_selection]:

@@ -29,7 +29,7 @@ FAULTS = [
 ]
 
 # Turn-taking and zero-sum, unless ann opens the lock, which one random game in a billion does. Then both
-# choose at once, and both win if they agree. Chance, which is not the last role, never has a choice.
+# choose at once, and both win if they agree. Chance, which is not the last role, has no choice and no goal.
 LOCK = """
 (role random) (role ann) (role bob)
 (succ 0 1) (succ 1 2) (succ 2 3) (succ 3 4) (succ 4 5) (succ 5 6) (succ 6 7) (succ 7 8) (succ 8 9)
@@ -47,7 +47,7 @@ LOCK = """
 (<= terminal (not going))
 (<= (goal ann 100) (true agreed))
 (<= (goal ann 0) (not (true agreed)))
-(goal bob 100) (goal random 0)
+(goal bob 100)
 """
 
 _SHEETS = {"endless": ENDLESS, "lock": LOCK}

@@ -120,6 +120,18 @@ def test_an_agent_sees_its_own_hand_only():
         }
 
 
+def test_turns_that_ask_everyone_convert_to_joint_moves():
+    from pettingzoo.utils import aec_to_parallel
+
+    envs = aec_to_parallel(adapter.env(loaded("card_duel"))), adapter.parallel_env(loaded("card_duel"))
+    results = [env.reset(seed=1) for env in envs]
+    while envs[1].agents:
+        np.testing.assert_equal(results[0][:2], results[1][:2])
+        actions = {agent: seen["action_mask"].argmax() for agent, seen in results[1][0].items()}
+        results = [env.step(actions) for env in envs]
+    assert results[0][1:4] == results[1][1:4]
+
+
 def test_the_step_limit_truncates():
     env = adapter.env(loaded("endless"), max_steps=2)
     env.reset()
