@@ -82,7 +82,8 @@ class Wiring:
             if len(sources) > most:  # show those that decide the gate
                 sources.sort(key=lambda each: values[each] is not (entry["kind"] != "and"))
             added = max(len(sources[:most]) + (len(sources) > most) - 1, 0)
-            if depth == 0 or (depth < _DEEPEST and (not added or lines + added <= _MOST_LINES)):
+            fits = depth < _DEEPEST and (not added or lines + added <= _MOST_LINES)
+            if fits or depth == 0 or entry["kind"] == "not":
                 lines += added
                 entry["inputs"] = [self._describe(each, values) for each in sources[:most]]
                 entry["more"] -= len(entry["inputs"])

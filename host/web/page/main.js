@@ -15,6 +15,7 @@ const editor = new Editor((text) => open(() => ask({ do: "rules", text })));
 let game, view, board;
 let cursor = null; // the step on show, or null to follow the match
 let looks = 0, openings = 0; // so that a reply which has been overtaken is dropped
+let orders = Promise.resolve(); // one at a time, since the server answers on several threads
 let polling, replaying, inspected;
 
 function complain(error) {
@@ -90,7 +91,9 @@ async function look() {
 
 async function order(request, step = null) {
   $("problem").hidden = true;
-  await ask({ ...request, table: game.key }).catch(complain);
+  const table = game.key;
+  orders = orders.then(() => ask({ ...request, table })).catch(complain);
+  await orders;
   await lookAt(step);
 }
 

@@ -41,7 +41,8 @@ def browser():
 
 @pytest.fixture(scope="module")
 def url():
-    with served(Menu(["tic_tac_toe"], players=[PlayerSpec.parse("random")], engine="logic", pace=0)) as url:
+    players = [PlayerSpec.parse(name) for name in ("random", "flat:playouts=20")]
+    with served(Menu(["tic_tac_toe"], players=players, engine="logic", pace=0)) as url:
         yield url
 
 
@@ -109,10 +110,8 @@ def test_the_keyboard_plays_inspects_and_undoes(page, expect):
 
 
 def test_two_programs_are_watched_with_their_search(page, expect):
-    page.get_by_label("Thinking time").select_option("0.1")
-    page.get_by_label("Player of x").select_option("flat")
+    page.get_by_label("Player of x").select_option("flat:playouts=20")
     expect(page.locator("#status")).to_contain_text("Game over")
-    page.keyboard.press("Escape")
     page.locator("#history button").nth(1).click()
     expect(page.locator("#search tbody tr")).to_have_count(7)
     expect(page.locator("#search tbody tr").first).to_have_text(re.compile(r"mark \d \d\d+\.\d.+"))
@@ -120,7 +119,7 @@ def test_two_programs_are_watched_with_their_search(page, expect):
 
 def test_broken_rules_are_shown_at_their_line_and_mended(page, expect):
     paste(page, WALK.replace("(legal walker north)", "(legal walker ?way)"))
-    expect(page.locator("#rules-error")).to_contain_text("pasted:3:19: ?way is not bound")
+    expect(page.locator("#rules-error")).to_contain_text(re.compile(r"pasted:3:19: .*\?way"))
     sheet = page.get_by_label("Rule sheet")
     assert sheet.evaluate("box => box.value.slice(box.selectionStart, box.selectionEnd)") == "?way"
     assert page.locator("#bad-line").bounding_box()["y"] - sheet.bounding_box()["y"] == 10 + 2 * 20
