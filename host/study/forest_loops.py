@@ -32,7 +32,7 @@ SEAT = np.dtype(
     ]
 )
 ARM = np.dtype([("move", np.int32), ("visits", np.int32), ("total", np.float32)])
-_EXPLORATION, _CAUTION = 40.0, 25.0
+_EXPLORATION, _CAUTION, _STRAYING = 40.0, 25.0, 0.15
 
 
 class Arrays(NamedTuple):
@@ -58,7 +58,7 @@ def descend(forest: Arrays, trees: int, used: int, seed: int) -> int:
                 first, count = seats[node, role].first_arm, seats[node, role].arms
                 start = int(np.random.random() * count) if count > 1 else 0
                 best, highest = first + start, -math.inf
-                if count > 1 and role != forest.chance:
+                if count > 1 and role != forest.chance and not _strays(nodes[node].mover):
                     width = _EXPLORATION * math.sqrt(math.log(nodes[node].visits + 1))
                     for offset in range(start, start + count):
                         arm = first + (offset if offset < count else offset - count)
@@ -128,6 +128,12 @@ def choose(forest: Arrays, roles: Numbers, ranks: Numbers, seed: int) -> None:
             if value > highest:
                 ranks[root], highest = own.arm_in - seats[root, role].first_arm, value
             child = nodes[child].sibling
+
+
+@numba.njit
+def _strays(mover: int) -> bool:
+    """Bandits that choose at once fall into step, and never learn what one of them gains by leaving it."""
+    return mover == NONE and np.random.random() < _STRAYING
 
 
 @numba.njit

@@ -113,9 +113,7 @@ def test_a_player_takes_the_better_move_without_seeing_the_others(is_skilled):
     )
     own = part()
     policy = (
-        searching(game, [1024, 1024], 1000, own)
-        if is_skilled
-        else functools.partial(try_each_move, game, own)
+        searching(game, [512, 512], 1000, own) if is_skilled else functools.partial(try_each_move, game, own)
     )
     assert play(game, [1000], own, policy)[0].goals.mean(axis=0) == pytest.approx([50, 50], abs=6)
     assert play(game, [1000], part())[0].goals.mean(axis=0) == pytest.approx([33, 50], abs=6)

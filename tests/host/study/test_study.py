@@ -92,7 +92,7 @@ def studied(monkeypatch):
         )
         if not draw:
             monkeypatch.setattr(
-                "matplotlib.figure.Figure.savefig", lambda figure, file, **_: file.write(b"<svg/>")
+                "host.study.report.plots.picture", lambda *_: base64.b64encode(b"<a/>").decode()
             )
         text = Page(import_module("host.study.report.page").page(report)).text
         assert all(reason in text for name, reason in study.left_out.items() if name != "best_play")
@@ -282,7 +282,7 @@ def test_two_sheets_are_compared_seat_by_seat(cli, sheet, tmp_path, monkeypatch)
     monkeypatch.setenv("FORCE_COLOR", "1")
     outcome = cli("study", sheet(contest(), "old.kif"), sheet(contest("c", "d", "?any"), "new.kif"), *QUICK)
     text = Page((tmp_path / "old-new-study.html").read_text(encoding="utf-8")).text
-    assert re.search(r"In random play, “a wins” goes from (49|50|51)\.\d% to 100\.0%", text)
+    assert re.search(r"In random play, “a wins” goes from (49|50|51)% to 100\.0%", text)
     assert "In skilled play, “a wins” goes" not in text
     assert "100%" in outcome.err  # the progress bar
 
