@@ -148,3 +148,17 @@ def test_a_hidden_state_is_shown_only_at_the_end(page, expect):
     expect(page.locator("#facts .chip")).to_have_text(["tossed"])
     page.get_by_role("button", name="call heads").click()
     expect(page.locator("#facts .label")).to_have_text(["called", "coin"])
+
+
+def test_a_piece_is_moved_by_two_clicks_and_a_disc_is_dropped_anywhere_in_its_column(page, expect):
+    games, first = page.get_by_label("Game", exact=True), page.locator("#history button").first
+    games.select_option(label="breakthrough")
+    expect(page.locator("#status")).to_have_text("black to move")
+    square(page, "2 7").click()
+    expect(page.locator("#moves button")).to_have_count(3)
+    square(page, "3 6").click()
+    expect(first).to_contain_text("move 2 7 3 6")
+    games.select_option(label="connect_four")
+    expect(page.locator("#status")).to_have_text("red to move")
+    square(page, "5 6").click()
+    expect(first).to_contain_text("drop 5")

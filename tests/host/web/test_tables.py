@@ -170,3 +170,9 @@ def test_moves_that_name_no_square_are_clicked_where_they_lead(sit):
         each["move"]: [squares[at] for at in each["path"]] for each in at_rest(table)["awaited"][0]["moves"]
     }
     assert paths == {"east": [("2", "1")], "north": [("1", "2")]}
+
+
+def test_chance_needs_no_player(sit):
+    table = sit(gdl_games.path("oopsy_nim").read_text(), "random", "random")
+    assert at_rest(table)["goals"]
+    assert table.as_record().players == ("random", "random", None)
