@@ -3,13 +3,12 @@
 import math
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from host.search.goals import TOP_GOAL
 from host.study.matches import Flags, Numbers
-from propnet.loop_cache import cached
+from propnet.cpu.compiled import compiled, inlined
 
 NONE = -1
 NODE = np.dtype(
@@ -32,7 +31,7 @@ SEAT = np.dtype(
     ]
 )
 ARM = np.dtype([("move", np.int32), ("visits", np.int32), ("total", np.float32)])
-_EXPLORATION, _CAUTION, _STRAYING = 40.0, 25.0, 0.15
+_EXPLORATION, _CAUTION, _SPREAD = 40.0, 25.0, 50.0
 
 
 class Arrays(NamedTuple):
@@ -42,8 +41,7 @@ class Arrays(NamedTuple):
     chance: int
 
 
-@cached
-@numba.njit
+@compiled
 def descend(forest: Arrays, trees: int, used: int, seed: int) -> int:
     """Add a node to each tree, from number `used` on, and return the new count.
 
@@ -58,11 +56,15 @@ def descend(forest: Arrays, trees: int, used: int, seed: int) -> int:
                 first, count = seats[node, role].first_arm, seats[node, role].arms
                 start = int(np.random.random() * count) if count > 1 else 0
                 best, highest = first + start, -math.inf
-                if count > 1 and role != forest.chance and not _strays(nodes[node].mover):
+                if count > 1 and role != forest.chance:
                     width = _EXPLORATION * math.sqrt(math.log(nodes[node].visits + 1))
                     for offset in range(start, start + count):
                         arm = first + (offset if offset < count else offset - count)
                         visits = arms[arm].visits
+                        if nodes[node].mover == NONE:
+                            # Thompson's rule. By UCB, bandits that choose at once fall into step, and
+                            # never learn what one of them gains by leaving it.
+                            width = _SPREAD * np.random.standard_normal()
                         bound = arms[arm].total / visits + width / math.sqrt(visits) if visits else math.inf
                         if bound > highest:
                             best, highest = arm, bound
@@ -81,8 +83,7 @@ def descend(forest: Arrays, trees: int, used: int, seed: int) -> int:
     return used
 
 
-@cached
-@numba.njit
+@compiled
 def attach(
     forest: Arrays,
     first_node: int,
@@ -109,8 +110,7 @@ def attach(
         _credit(forest, node)
 
 
-@cached
-@numba.njit
+@compiled
 def choose(forest: Arrays, roles: Numbers, ranks: Numbers, seed: int) -> None:
     """For each root, the rank of the role's move that is best for certain, or by a cautious estimate."""
     nodes, seats = forest.nodes, forest.seats
@@ -130,13 +130,7 @@ def choose(forest: Arrays, roles: Numbers, ranks: Numbers, seed: int) -> None:
             child = nodes[child].sibling
 
 
-@numba.njit
-def _strays(mover: int) -> bool:
-    """Bandits that choose at once fall into step, and never learn what one of them gains by leaving it."""
-    return mover == NONE and np.random.random() < _STRAYING
-
-
-@numba.njit
+@inlined
 def _same_way_in(seats: NDArray[np.void], one: int, other: int) -> bool:
     same = True
     for role in range(seats.shape[1]):
@@ -144,7 +138,7 @@ def _same_way_in(seats: NDArray[np.void], one: int, other: int) -> bool:
     return same
 
 
-@numba.njit
+@inlined
 def _credit(forest: Arrays, leaf: int) -> None:
     nodes, seats, node = forest.nodes, forest.seats, leaf
     while nodes[node].parent != NONE:
@@ -159,7 +153,7 @@ def _credit(forest: Arrays, leaf: int) -> None:
         node = parent
 
 
-@numba.njit
+@inlined
 def _prove(nodes: NDArray[np.void], seats: NDArray[np.void], node: int) -> None:
     """If its mover has a proven win, or only proven moves."""
     mover, child, best, proven = nodes[node].mover, nodes[node].child, NONE, 0

@@ -36,7 +36,7 @@ _PARTS = {
     "prediction": (0.28, 0.75),
     "skilled play": (1.0, 1.0),
 }
-_TRIAL_MATCHES, _TRIAL_MATCHES_ON_LOGIC = 128, 1
+_TRIAL_MATCHES = 128
 _MATCHES_AT_ONCE, _CASUAL_AT_ONCE = 4096, 512
 _ENOUGH_TO_LEARN_FROM = 200
 _OPTIONAL = ("casual", "skilled", "best_play", "never_legal", "thinking", "prediction")
@@ -62,9 +62,11 @@ class Inquiry:
         progress("building the propnet", 0)
         self._gates = _gates(game)
         self._clock = Clock(settings.seconds)
-        trial = self._random_play("trial matches", _TRIAL_MATCHES if self._gates else _TRIAL_MATCHES_ON_LOGIC)
+        self.plan = Plan(settings.effort, len(self._players))
+        if self._gates:
+            trial = self._random_play("trial matches", _TRIAL_MATCHES)
+            self.plan = Plan.after(trial, self._gates, settings.effort)
         self._seconds_left = self._clock.left
-        self.plan = Plan.after(trial, self._gates, settings.effort)
 
     def run(self, playouts: int) -> Study:
         self._clock = Clock(self._seconds_left)
@@ -175,6 +177,8 @@ class Inquiry:
         """If its time runs out, the block ends quietly, and `sections` are left out."""
         number, (end, time_share) = list(_PARTS).index(name), _PARTS[name]
         start = max((bar for bar, _ in _PARTS.values() if bar < end), default=0)
+        if not self._gates:  # random play is all that there is
+            end = time_share = 1
         self._progress(name, start)
         try:
             yield Part(

@@ -46,7 +46,9 @@ def play(game: Game, sizes: Sequence[int], part: Part, policy: Policy = at_rando
         if (ended := ~sight.open).any():
             # This also raises the error for a state that the rules leave stuck.
             goals[going[ended]], finished[going[ended]] = batch.view(rows[ended]).goals[:, seats], True
-            rows, going, sight = rows[~ended], going[~ended], Sight(*(each[~ended] for each in sight))
+            live = sight.open
+            rows, going = rows[live], going[live]
+            sight = Sight(sight.legal[live], sight.choices[live], live[live], sight.faulty[live])
         if step == part.depth_limit or not len(going):
             break
         joint_moves = sight.choices[:, seats].prod(axis=1, dtype=np.float64)

@@ -20,7 +20,7 @@ GROWTH = 4
 
 # What each part may take at an effort of 1: its seconds, and its matches.
 _RANDOM, _CASUAL, _SAMPLED, _SKILLED, _LADDER = (2.5, 100_000), (4, 2000), (3, 2000), (12, 400), (6, 200)
-_STEPS_ON_LOGIC, _FEWEST_RANDOM = 20_000, 20
+_MATCHES_ON_LOGIC, _FEWEST_RANDOM = 2000, 20
 # Beyond this, fitting an SVM would take longer than playing the matches.
 _MOST_SAMPLED = 8000
 _SKILLS = (256, 512, 1024, 2048, 4096, 8192, 16384)
@@ -33,21 +33,21 @@ _PROLONGING = 1.5
 class Plan:
     effort: float
     players: int
-    steps: float
-    branches: float
+    steps: float = 1
+    branches: float = 1
     """The joint moves that a match offers, over all of its steps."""
-    gates: int | None
+    gates: int | None = None
     """None without a propnet."""
 
     @classmethod
-    def after(cls, pilot: Matches, gates: int | None, effort: float) -> "Plan":
+    def after(cls, pilot: Matches, gates: int, effort: float) -> "Plan":
         steps, branches = float(pilot.lengths.mean()), float(pilot.branches.sum()) / len(pilot)
         return cls(effort, pilot.goals.shape[1], max(steps, 1), max(branches, 1), gates)
 
     @property
     def random_matches(self) -> int:
         if self.gates is None:
-            return max(int(self.effort * _STEPS_ON_LOGIC / self.steps), _FEWEST_RANDOM)
+            return round(self.effort * _MATCHES_ON_LOGIC)
         return max(self._matches(_RANDOM, self.steps * self._step), _FEWEST_RANDOM)
 
     @property

@@ -141,7 +141,8 @@ def _play_out(game: Game, states: Words, scoring: Scoring, part: Part) -> Number
         -1, PREDICTION_PLAYOUTS
     )
     votes = (outcomes[:, :, np.newaxis] == outcomes[:, np.newaxis]).sum(axis=2)
-    return outcomes[np.arange(len(outcomes)), votes.argmax(axis=1)]
+    commonest: Numbers = outcomes[np.arange(len(outcomes)), votes.argmax(axis=1)]
+    return commonest
 
 
 def _commonest(values: Numbers) -> int:

@@ -1,7 +1,6 @@
 """A study in a few sentences. Each claims only what the intervals support."""
 
-from collections.abc import Iterator
-
+from host.study.intervals import estimate
 from host.study.report.words import (
     budget,
     counted,
@@ -33,31 +32,41 @@ def findings(study: Study) -> dict[str, str]:
 
 def differences(one: Study, other: Study) -> list[str]:
     """The odds whose intervals do not overlap. Players are paired by seat."""
+    if (len(one.players), one.competitive) != (len(other.players), other.competitive):
+        return ["The games differ in their number of players, or in whether these compete."]
+    # Where scores add up to a constant, they say little that the wins do not.
+    with_goals = not (one.competitive and one.constant_sum and other.constant_sum)
     found = []
     for name in (name for name in one.levels if name in other.levels):
-        theirs = {key: figure for key, _, figure in _figures(other, name)}
-        for key, label, figure in _figures(one, name):
-            if key in theirs and not _overlap(figure, theirs[key]):
-                spell = points if key[0] == "goal" else percent
-                found.append(f"In {name} play, {label} goes from {spell(figure)} to {spell(theirs[key])}.")
+        levels = one.levels[name], other.levels[name]
+        shares = [
+            {(each.kind, *map(study.players.index, each.winners)): each for each in level.outcomes}
+            for study, level in zip((one, other), levels, strict=True)
+        ]
+        changes = []
+        for key, outcome in (shares[0] | shares[1] | shares[0]).items():
+            before, after = (
+                own[key].share if key in own else estimate([0] * level.matches)
+                for own, level in zip(shares, levels, strict=True)
+            )
+            changes.append((f"“{outcome_name(outcome)}”", before, after, percent))
+        goals = zip(levels[0].mean_goals.items(), levels[1].mean_goals.values(), strict=False)
+        for (role, before), after in goals if with_goals else ():
+            changes.append((f"the mean score of {role}", before, after, points))
+        found += [
+            f"In {name} play, {label} goes from {spell(before)} to {spell(after)}."
+            for label, before, after, spell in changes
+            if not _overlap(before, after)
+        ]
     return found
-
-
-def _figures(study: Study, name: str) -> Iterator[tuple[tuple[object, ...], str, Estimate]]:
-    level = study.levels[name]
-    for outcome in level.outcomes:
-        seats = map(study.players.index, outcome.winners)
-        yield (outcome.kind, *seats), f"“{outcome_name(outcome)}”", outcome.share
-    for role, goal in () if study.competitive and study.constant_sum else level.mean_goals.items():
-        yield ("goal", study.players.index(role)), f"the mean score of {role}", goal
 
 
 def _overlap(one: Estimate, other: Estimate) -> bool:
     return one.low <= other.high and other.low <= one.high
 
 
-def _share(estimate: Estimate) -> str:
-    return f"{percent(estimate)} ({percent_range(estimate)})"
+def _share(share: Estimate) -> str:
+    return f"{percent(share)} ({percent_range(share)})"
 
 
 def _balance(study: Study, name: str, level: Level) -> str:
@@ -143,22 +152,21 @@ def _skill(study: Study) -> str:
     if not paying:
         return "Thinking longer gave no clear edge at any budget tried."
     rung, share = paying[-1]
-    reach = "still pays at the largest budget tried" if rung is top else "clearly pays up to a point"
     against = budget(rung.against) if rung.against else "random play"
-    return (
-        f"Thinking longer {reach}: {rung.playouts:,} playouts a move against {against} "
-        f"takes {_share(share)} of the wins, where {fair:.0%} is par."
-    )
+    result = f"{rung.playouts:,} playouts a move against {against} take {_share(share)} of the wins"
+    if rung is top:
+        return f"Thinking longer still pays at the largest budget tried: {result}, where {fair:.0%} is par."
+    return f"{result}, where {fair:.0%} is par. Beyond that, these matches show no clear gain."
 
 
 def _suspense(study: Study) -> str:
     if not (prediction := study.prediction):
         return ""
     name, best = max(prediction.predictors.items(), key=lambda item: item[1].accuracy.value)
-    if best.accuracy.low <= prediction.baseline.high:
+    if max(best.accuracy.low, best.by_progress[-1].low) <= prediction.baseline.high:
         return (
-            f"Over a whole {prediction.level} match, no predictor clearly beats always naming the commonest "
-            f"outcome, which is right {percent(prediction.baseline)} of the time."
+            f"In {prediction.level} matches, the best predictor does not clearly beat always naming "
+            f"the commonest outcome, which is right {percent(prediction.baseline)} of the time."
         )
     opening, ending = best.by_progress[0], best.by_progress[-1]
     return (

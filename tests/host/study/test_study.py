@@ -146,7 +146,7 @@ def test_simultaneous_players_who_do_not_share_a_sum_play_for_themselves(studied
     assert not study.constant_sum
     assert study.levels["random"].branching.mean == 4
     assert study.levels["random"].mean_goals["a"].value == pytest.approx(45, abs=2)
-    assert study.levels["skilled"].mean_goals["a"].value == 20
+    assert study.levels["skilled"].mean_goals["a"].value < 25  # both defect
     assert "do not add up to a constant" in text
 
 
@@ -191,7 +191,7 @@ def test_an_endless_game_is_unfinished_and_not_drawn(studied):
 
 
 def test_a_game_without_a_propnet_gets_random_play(studied):
-    study, _ = studied(UNGROUNDABLE, effort=0.02)
+    study, _ = studied(UNGROUNDABLE, effort=0.2)
     assert shares(study.levels["random"])["a"].value == pytest.approx(0.5, abs=0.1)
     assert study.left_out.keys() == SECTIONS
 
@@ -285,6 +285,16 @@ def test_two_sheets_are_compared_seat_by_seat(cli, sheet, tmp_path, monkeypatch)
     assert re.search(r"In random play, “a wins” goes from (49|50|51)% to 100\.0%", text)
     assert "In skilled play, “a wins” goes" not in text
     assert "100%" in outcome.err  # the progress bar
+
+
+def test_an_outcome_that_only_one_game_has_is_a_difference(studied):
+    from host.study.report.findings import differences
+
+    (endless, _), (team, _) = studied(ENDLESS, depth_limit=3), studied(TEAM)
+    ending, _ = studied(contest())
+    assert "In random play, “unfinished” goes from 0.0% to 100.0%." in differences(ending, endless)
+    assert differences(ending, ending) == []
+    assert "whether these compete" in differences(ending, team)[0]
 
 
 def test_mistakes_are_refused_clearly(cli, sheet, tmp_path, monkeypatch):
