@@ -3,6 +3,8 @@
 import os
 import re
 import secrets
+import stat
+import tempfile
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
@@ -73,29 +75,52 @@ def write(path: Path, game: Game, weights: Weights) -> None:
     assert isinstance(stored, StoredTable | StoredNetwork)
     name = game.name.encode(errors="replace").decode()
     body = msgspec.msgpack.encode(_Contents(name, fingerprint(game), weights.games, stored))
-    draft = path.with_name(f".{secrets.token_hex(8)}.draft")
+    target = Path(os.path.realpath(path))  # a link stays one
+    draft = target.with_name(f".{secrets.token_hex(8)}.draft")
     try:
         with draft.open("xb") as file:
             file.writelines((b"propnet weights %d\n" % VERSION, zlib.compress(body, 1)))
             file.flush()
             os.fsync(file.fileno())
         if os.path.lexists(path):
-            _body(path)  # some other file may have taken the name since training began
-        draft.replace(path)
+            _heading_length(path)  # some other file may have taken the name since training began
+        draft.replace(target)
+    except OSError as error:
+        raise _unwritable(path, error) from None
     finally:
         draft.unlink(missing_ok=True)
 
 
-def _body(path: Path) -> bytes:
-    if path.exists() and not path.is_file():  # a pipe would keep us waiting
+def try_writing(path: Path) -> None:
+    try:
+        tempfile.TemporaryFile(dir=os.path.dirname(os.path.realpath(path))).close()
+    except OSError as error:
+        raise _unwritable(path, error) from None
+
+
+def _unwritable(path: Path, error: OSError) -> ArgumentError:
+    return ArgumentError(f"{path}: cannot write the weights: {error.strerror}")
+
+
+def _heading_length(path: Path) -> int:
+    """Refuse all but weights of our version."""
+    line = b""
+    if stat.S_ISREG(path.stat().st_mode):  # a pipe would keep us waiting
+        with path.open("rb") as file:
+            line = file.readline(_LONGEST_HEADING)
+    if not (heading := _HEADING.fullmatch(line)):
         raise ArgumentError(f"{path}: this is not a file of weights")
+    if (version := int(heading[1])) != VERSION:
+        raise ArgumentError(
+            f"{path}: the weights are of version {version}, and this propnet reads version {VERSION}"
+        )
+    return len(line)
+
+
+def _body(path: Path) -> bytes:
+    start = _heading_length(path)
     with path.open("rb") as file:
-        if not (heading := _HEADING.fullmatch(file.readline(_LONGEST_HEADING))):
-            raise ArgumentError(f"{path}: this is not a file of weights")
-        if (version := int(heading[1])) != VERSION:
-            raise ArgumentError(
-                f"{path}: the weights are of version {version}, and this propnet reads version {VERSION}"
-            )
+        file.seek(start)
         packed = file.read(MOST_BYTES + 1)
     stream = zlib.decompressobj()
     body = stream.decompress(packed, MOST_BYTES + 1)

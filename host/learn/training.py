@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import os
-import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -51,7 +50,7 @@ def train(
     _check(game, method, seconds, games, seed)
     path = Path(path)
     earlier = store.read(path, game) if os.path.lexists(path) else None
-    _try_writing(path)
+    store.try_writing(path)  # now, and not when the work is done
     progress("exploring the game")
     learner = _learner(game, method, earlier, np.random.default_rng(seed))
     if seconds is None and games is None:
@@ -61,7 +60,7 @@ def train(
 
     def save() -> None:
         if learner.games > before:
-            store.write(path.resolve(), game, store.Weights(learner.model, learner.games))
+            store.write(path, game, store.Weights(learner.model, learner.games))
 
     try:
         while learner.games == before or (learner.games < last_game and time.monotonic() < deadline):
@@ -94,14 +93,6 @@ def _check(
         )
     if game.is_terminal(game.initial_state):
         raise ArgumentError(f"{game.name} is over before the first move, so there is nothing to learn")
-
-
-def _try_writing(path: Path) -> None:
-    """Now, rather than when the work is done."""
-    try:
-        tempfile.TemporaryFile(dir=path.resolve().parent).close()
-    except OSError as error:
-        raise ArgumentError(f"{path}: cannot write the weights: {error.strerror}") from None
 
 
 def _learner(

@@ -18,7 +18,7 @@ _MOST_ARGUMENTS_TRIED = 4
 
 
 def find_cells(fluents: Sequence[str], sample: Sample) -> list[list[int]]:
-    """A cell's fluents differ only in some arguments. One that always holds stands for none, and is left out."""
+    """A cell's fluents differ only in some arguments. A cell that is never empty leaves its commonest out."""
     relations: dict[str, dict[int, list[str]]] = defaultdict(dict)
     for number, fluent in enumerate(fluents):
         name, *arguments = re.findall(r"[^ ()]+", fluent)

@@ -59,7 +59,7 @@ def _random_states(batch: Batch, generator: np.random.Generator) -> tuple[Sample
 
 
 def _turn(cells: Sequence[Sequence[int]], sample: Sample, movers: Numbers) -> Pattern:
-    """The cell that tells who moves, if any does. Every tuple reads it, as tempo changes any pattern's worth."""
+    """The cell that tells who moves, if any. Every tuple reads it, as any pattern's worth depends on it."""
 
     def mistakes(known: Numbers) -> int:
         table = np.zeros((_MOST_TURNS, movers.max() + 1), np.int64)

@@ -30,7 +30,7 @@ class Layout(Struct, frozen=True):
     cells: Annotated[list[Annotated[list[str], Meta(max_length=LARGEST_CELL)]], Meta(max_length=_MOST_PARTS)]
     tuples: Annotated[
         list[Annotated[list[Annotated[int, Meta(ge=0)]], Meta(max_length=_LONGEST_TUPLE)]],
-        Meta(max_length=_MOST_PARTS),
+        Meta(min_length=1, max_length=_MOST_PARTS),
     ]
 
     def table_sizes(self) -> list[int]:

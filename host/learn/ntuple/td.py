@@ -10,10 +10,10 @@ from host.learn.ntuple.network import Network
 from host.learn.self_play import Step, play, player_seats
 from propnet.cpu.bits import Words
 
-_LAMBDA = 0.6
+_LAMBDA = 0.5
 _MOST_RANDOMNESS = 0.3
 # The rate falls with the square root of the games played.
-_FIRST_RATE, _GAMES_AT_FIRST_RATE = 1.0, 50_000
+_FIRST_RATE, _GAMES_AT_FIRST_RATE = 2.0, 25_000
 # A round's games share the cost of each call, but do not learn from each other.
 _FEWEST_GAMES, _MOST_GAMES, _MOVES_IN_A_STEP = 8, 256, 4096
 
