@@ -3,7 +3,7 @@ GAME ?= connect_four
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest -q --numprocesses logical --maxprocesses 4 --dist worksteal
 
-.PHONY: play test test-hardware lint bench
+.PHONY: play test test-hardware test-extras lint bench
 
 play: .venv/has-base
 	$(BIN)/propnet play $(GAME)
@@ -14,6 +14,10 @@ test: .venv/has-test
 # Needs Verilator and a C++ compiler.
 test-hardware: .venv/has-test .venv/has-fpga
 	$(PYTEST) -m tools
+
+# Needs those too, and Chromium.
+test-extras: .venv/has-test-extras
+	$(PYTEST) -m extras
 
 bench: .venv/has-bench
 	$(BIN)/python benchmarks/peers.py --chart docs/speed.svg

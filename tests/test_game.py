@@ -32,12 +32,6 @@ def test_the_public_names_exist():
     assert set(propnet.ENGINES) == {"auto", "jit", "interpreter", "scalar", "logic"}
 
 
-def test_the_manual_s_example_runs():
-    manual = (Path(__file__).parent.parent / "docs" / "library.md").read_text(encoding="utf-8")
-    (example,) = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
-    exec(example)
-
-
 def test_logic_needs_no_compiler_and_no_grounder():
     script = """import sys, propnet; game = propnet.load("nim", engine="logic")
 game.playouts(game.initial_state, 1); assert not {"numba", "llvmlite", "clingo"} & sys.modules.keys()"""

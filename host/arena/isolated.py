@@ -5,12 +5,12 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from host.players.clocks import GRACE_SECONDS, Clocks
 from host.players.faults import PlayerError, legal_move
-from host.players.orders import Begin, Choose, End, Load, Order, Prepare, WarmUp
+from host.players.orders import Begin, Choose, ChooseFrom, End, Load, Order, Prepare, WarmUp
 from host.players.process import PlayerProcess
 from host.players.sheet import Sheet
 from host.search.match import Follower
@@ -18,6 +18,7 @@ from host.search.player import Decision
 from host.search.player_spec import PlayerSpec
 
 if TYPE_CHECKING:
+    from host.search.view import View
     from propnet import Game, State
 
 _SECONDS_TO_PREPARE = 600.0  # the first run on a machine compiles the search
@@ -98,13 +99,15 @@ class IsolatedPlayer(Follower):
         _ask(self._process, Begin(self._seed), self._clocks.start + GRACE_SECONDS, "get ready")
 
     def choose(self, state: State, role: str) -> Decision:
-        assert self._process
         order = Choose(state, role, time.monotonic() + self._clocks.play)
-        answer = _ask(self._process, order, self._clocks.play + GRACE_SECONDS, "move")
-        return Decision(legal_move(self._game.legal_moves(state, role), role, answer))
+        return self._move(order, role, self._game.legal_moves(state, role))
+
+    def choose_from(self, view: View) -> Decision:
+        order = ChooseFrom(replace(view, deadline=time.monotonic() + self._clocks.play))
+        return self._move(order, view.role, view.legal)
 
     def observe(self, moves: Sequence[str], *, last: bool) -> None:
-        """Each order to choose carries the whole state."""
+        """Each order to choose carries all that the player may know."""
 
     def end(self) -> None:
         process, self._process = self._process, None
@@ -114,6 +117,11 @@ class IsolatedPlayer(Follower):
             except PlayerError:
                 return  # the next match gets a new process
             _SPARES.keep(self._entry, process)
+
+    def _move(self, order: Order, role: str, legal: Sequence[str]) -> Decision:
+        assert self._process
+        answer = _ask(self._process, order, self._clocks.play + GRACE_SECONDS, "move")
+        return Decision(legal_move(legal, role, answer))
 
 
 def _ask(process: PlayerProcess, order: Order, seconds: float, task: str) -> str:

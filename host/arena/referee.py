@@ -14,13 +14,14 @@ from host.players.faults import PlayerError
 from host.players.record import Fault, Record, turns
 from host.players.seating import seats_of
 from host.players.sheet import Sheet
-from host.search.match import Follower, Step, play_match
+from host.search.match import Follower, Step, ask, play_match
 from host.search.player import Decision, Player
 from host.search.player_spec import PlayerSpec
 from host.search.random_player import RandomPlayer
 from propnet import LimitError, RuleError, SheetError
 
 if TYPE_CHECKING:
+    from host.search.view import View
     from propnet import Game, State
 
 _GAMES_KEPT = 8
@@ -111,12 +112,10 @@ class _Forfeiting(Follower):
             self._forfeit(Fault(role, 0, error.kind, error.detail))
 
     def choose(self, state: State, role: str) -> Decision:
-        spare = self._substitute.choose(state, role)  # first, so that a dead end is blamed on the rules
-        try:
-            return self._player.choose(state, role) if self._player else spare
-        except PlayerError as error:
-            self._forfeit(Fault(role, self._step, error.kind, error.detail))
-            return spare
+        return self._move(state, role)
+
+    def choose_from(self, view: View) -> Decision:
+        return self._move(view, view.role)
 
     def observe(self, moves: Sequence[str], *, last: bool) -> None:
         self._step += 1
@@ -127,6 +126,14 @@ class _Forfeiting(Follower):
         player, self._player = self._player, None
         if player:
             player.end()
+
+    def _move(self, shown: State | View, role: str) -> Decision:
+        spare = ask(self._substitute, shown, role)  # first, so that a dead end is blamed on the rules
+        try:
+            return ask(self._player, shown, role) if self._player else spare
+        except PlayerError as error:
+            self._forfeit(Fault(role, self._step, error.kind, error.detail))
+            return spare
 
     def _forfeit(self, fault: Fault) -> None:
         self._faults.append(fault)

@@ -27,7 +27,8 @@ class Choices:
 
     def at_random(self, generator: np.random.Generator) -> Numbers:
         """A move for each state and role."""
-        return self.moves[self.first + (generator.random(self.counts.shape) * self.counts).astype(np.int64)]
+        arms: Numbers = self.first + (generator.random(self.counts.shape) * self.counts).astype(np.int64)
+        return self.moves[arms]
 
     def best(self, values: NDArray[np.float64], generator: np.random.Generator) -> Numbers:
         """A move for each state and role, given each arm's value. Ties are broken at random."""

@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING
 
 import propnet
 from host.players.documents import as_text
-from host.players.orders import Begin, Choose, End, Load, Order, Ponder, Prepare, WarmUp
+from host.players.orders import Begin, Choose, ChooseFrom, End, Load, Order, Ponder, Prepare, WarmUp
 from host.players.seating import Boards
 from host.search.kinds import KINDS
-from host.search.match import as_decision
+from host.search.match import as_decision, ask
 from host.search.own_player import find_own
 from host.search.player_spec import PlayerSpec
 
@@ -54,6 +54,9 @@ class HostedPlayer:
                 self._begin(order)
             case Choose() if not superseded.is_set():
                 return self._choose(order, superseded)
+            case ChooseFrom(view):
+                assert self._player
+                return _move_text(ask(self._player, view, view.role))
             case Ponder(state, role) if not superseded.is_set():
                 if ponder := getattr(self._player, "ponder", None):
                     ponder(state, role, superseded)
@@ -75,7 +78,7 @@ class HostedPlayer:
             answer = self._player.choose_by(order.state, order.role, order.deadline, stop)
         else:
             answer = self._player.choose(order.state, order.role)
-        return as_text(as_decision(answer).move[:_LONGEST_MOVE])
+        return _move_text(answer)
 
     def _source(self, game: propnet.Game, is_needed: bool) -> PlayoutSource | None:
         if game.engine == "logic" and not is_needed:
@@ -87,6 +90,10 @@ class HostedPlayer:
                 raise
             _log.warning("this match is played on the CPU: %s", error)
             return None
+
+
+def _move_text(answer: object) -> str:
+    return as_text(as_decision(answer).move[:_LONGEST_MOVE])
 
 
 def _import_code(spec: PlayerSpec) -> None:

@@ -12,6 +12,7 @@ import msgspec
 from host.players.faults import FaultKind
 from host.players.sheet import Sheet
 from host.search.player_spec import PlayerSpec
+from host.search.view import View
 from propnet.state import State
 
 MOST_REPLY_BYTES = 2**20
@@ -53,6 +54,13 @@ class Choose:
 
 
 @dataclass(frozen=True)
+class ChooseFrom:
+    """`Choose`, in a game that hides information: the state never reaches the player's process."""
+
+    view: View
+
+
+@dataclass(frozen=True)
 class Ponder:
     """Think until the next order."""
 
@@ -65,7 +73,7 @@ class End:
     """Let go of the game and the player."""
 
 
-Order: TypeAlias = Prepare | WarmUp | Load | Begin | Choose | Ponder | End
+Order: TypeAlias = Prepare | WarmUp | Load | Begin | Choose | ChooseFrom | Ponder | End
 
 
 class Done(msgspec.Struct, tag=True):

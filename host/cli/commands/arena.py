@@ -98,6 +98,8 @@ def _planned(arguments: argparse.Namespace) -> tuple[list[Sheet], Plan]:
     sheets, games = [], []
     for name in arguments.games:
         game = options.load_game(name, "logic")
+        for spec in arguments.players:
+            spec.check_fits(game)
         budget = arguments.build_seconds, arguments.build_megabytes
         sheets.append(Sheet(as_text(game.name), game.text, arguments.engine, *budget))
         games.append(PlannedGame.of(sheets[-1].name, sheets[-1].text, len(seats_of(game))))

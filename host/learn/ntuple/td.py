@@ -52,7 +52,7 @@ class TemporalDifferences:
             after = np.where(step.view.terminal[:, None], step.view.goals, self.model.values(step.after))
             later = ahead[step.games]
             target = np.where(np.isnan(later), after, after + _LAMBDA * (later - after))
-            in_earnest = ~(step.was_random & self._is_player).any(axis=1)
+            in_earnest = np.count_nonzero(step.was_random & self._is_player, axis=1) == 0
             ahead[step.games] = np.where(in_earnest[:, None], target, np.nan)
             rows.append(step.before[in_earnest])
             targets.append(target[in_earnest])

@@ -210,3 +210,13 @@ def test_a_folder_of_other_files_is_left_alone(arena, sheet, tmp_path):
     game = sheet(picking("a"))
     assert "neither empty nor an arena's" in arena(game, "-p", "random", "--store", tmp_path).err
     assert list(tmp_path.iterdir()) == [game]
+
+
+def test_a_game_that_hides_information_is_played_from_views_alone(arena, store):
+    assert "mcts would have to see it all" in arena("monty_hall", "-p", "mcts").err
+    assert not store.exists()
+    outcome = arena("monty_hall", "-p", "sampling:visits=300", HIGH, "--play-clock", 60, "--json")
+    assert outcome.status == 0, outcome.err
+    by_player = {record.players[0]: record for record in records(store).values()}
+    assert by_player["sampling:visits=300"].steps[-1].moves[0] == "switch"
+    assert [fault.kind for fault in by_player[HIGH].faults] == ["refusal"]

@@ -57,7 +57,9 @@ def test_a_table_that_has_hardly_played_is_beaten(trained):
     assert can_lose(bundled("tic_tac_toe"), trained("tic_tac_toe", "q", 1), "o")
 
 
-@pytest.mark.parametrize(("name", "exact"), [("peg_solitaire", 100), ("oopsy_nim", 60.8)])  # as `solve` has it
+@pytest.mark.parametrize(
+    ("name", "exact"), [("peg_solitaire", 100), ("oopsy_nim", 60.8)]
+)  # as `solve` has it
 def test_the_table_finds_the_exact_value_alone_and_with_chance(trained, name, exact):
     game, model = bundled(name), model_of(trained, name, "q", 200_000)
     assert model.values(start(game.batch))[0, 0] == pytest.approx(exact, abs=2)
