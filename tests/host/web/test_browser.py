@@ -72,7 +72,7 @@ def paste(page, rules):
 
 
 def test_a_whole_game_by_clicks_is_saved_and_replayed(page, expect, tmp_path):
-    with page.expect_response(lambda response: '"look"' in response.request.post_data):
+    with page.expect_response(lambda response: '"look"' in (response.request.post_data or "")):
         page.get_by_label("Player of o").select_option("human")
     for step, name in enumerate(_WON_BY_X):
         expect(page.locator("#status")).to_have_text(f"{'xo'[step % 2]} to move")
