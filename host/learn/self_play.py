@@ -36,15 +36,24 @@ def start(batch: Batch) -> Words:
 
 
 def play(
-    batch: Batch, model: Model | None, randomness: Values, generator: np.random.Generator
+    batch: Batch,
+    model: Model | None,
+    randomness: Values,
+    generator: np.random.Generator,
+    openings: Numbers | None = None,
 ) -> Iterator[Step]:
-    """`randomness` has, for each game and role, the chance of a random move in place of the model's best."""
+    """`randomness` has, for each game and role, the chance of a random move in place of the model's best.
+
+    `openings` has, for each game, the number of first steps that are all random.
+    """
     games, rows = np.arange(len(randomness)), start(batch).repeat(len(randomness), axis=0)
     legal = batch.view(rows).legal
-    for _ in range(DEPTH_LIMIT):
+    for depth in range(DEPTH_LIMIT):
         choices = Choices(batch, legal)
         moves, has_choice = choices.at_random(generator), choices.counts > 1
         is_random = generator.random(moves.shape) < randomness[games]
+        if openings is not None:
+            is_random[depth < openings[games]] = True
         if model and (wanted := has_choice & ~is_random).any():
             best = choices.best(model.move_values(rows, choices, wanted, generator), generator)
             moves = np.where(wanted, best, moves)

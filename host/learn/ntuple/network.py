@@ -41,6 +41,8 @@ class StoredNetwork(Struct, frozen=True, tag="ntuple", tag_field="method"):
     layout: Layout
     weights: bytes
     """For each role, each tuple's table in turn."""
+    errors: bytes
+    """For each weight, the sum of the squared errors that it has learned from."""
 
 
 class Network:
@@ -48,6 +50,7 @@ class Network:
         self.batch, self.layout, cells = batch, layout, layout.cells
         sizes = layout.table_sizes()
         self.weights = np.zeros((len(batch.move_offsets) - 1, sum(sizes)), np.float32)
+        self._errors = np.zeros(self.weights.shape, np.float32)
         columns = places(list(itertools.chain(*cells)), batch.fluents)
         owners, ranks = spread(np.array([len(cell) for cell in cells], np.int64))
         self._fluents = np.column_stack((columns, owners, ranks + 1))[columns != ABSENT]
@@ -60,18 +63,24 @@ class Network:
     def restored(cls, batch: Batch, stored: StoredNetwork) -> "Network":
         """Raises ValueError for parts that do not fit together, which the compiled loops would not notice."""
         layout, weights = stored.layout, np.frombuffer(stored.weights, "<f4")
+        errors = np.frombuffer(stored.errors, "<f4")
         if max(itertools.chain(*layout.tuples), default=-1) >= len(layout.cells):
             raise ValueError("a tuple reads a cell that is not there")
         if len(weights) != sum(layout.table_sizes()) * (len(batch.move_offsets) - 1):
             raise ValueError("the tuples take another number of weights")
         if not (np.abs(weights) < 1e30).all():
             raise ValueError("a weight is not a number, or is too large")
+        if len(errors) != len(weights) or not (errors >= 0).all():
+            raise ValueError("each weight needs a sum of squared errors")
         network = cls(batch, layout)
+        network._errors[:] = errors.reshape(network.weights.shape)
         network.weights[:] = weights.reshape(network.weights.shape)
         return network
 
     def stored(self) -> StoredNetwork:
-        return StoredNetwork(self.layout, self.weights.astype("<f4").tobytes())
+        return StoredNetwork(
+            self.layout, *(each.astype("<f4").tobytes() for each in (self.weights, self._errors))
+        )
 
     def values(self, rows: Words) -> Values:
         sums = np.zeros((len(self.weights), len(rows)), np.float32)
@@ -108,11 +117,11 @@ class Network:
         return values
 
     def fit(self, rows: Words, targets: Values, rate: float) -> None:
-        """For each state in turn, move its log-odds by `rate` times its error, on a scale of 0 to 1."""
+        """AdaGrad, state by state: rare patterns learn in a few large steps, while common ones settle."""
         for start in range(0, len(rows), _STATES_AT_ONCE):
             part = slice(start, start + _STATES_AT_ONCE)
             entries = np.ascontiguousarray(self._entries(rows[part]).T)
-            _descend(self.weights, entries, targets[part] / 100, rate / entries.shape[1])
+            _descend(self.weights, self._errors, entries, targets[part] / 100, rate)
 
     def _entries(self, rows: Words) -> Entries:
         """For each tuple and state."""
@@ -166,13 +175,16 @@ def _add_up(weights: Weights, entries: Entries, sums: Weights, start: int) -> No
 
 
 @compiled
-def _descend(weights: Weights, entries: Entries, targets: Values, rate: float) -> None:
+def _descend(weights: Weights, errors: Weights, entries: Entries, targets: Values, rate: float) -> None:
     for role in range(len(weights)):
-        own = weights[role]
+        own, squares = weights[role], errors[role]
         for state in range(len(entries)):
             total = np.float32(0)
             for index in range(entries.shape[1]):
                 total += own[entries[state, index]]
-            step = np.float32(rate * (targets[state, role] - 1 / (1 + math.exp(-total))))
+            error = np.float32(targets[state, role] - 1 / (1 + math.exp(-total)))
+            step = np.float32(rate * error)
             for index in range(entries.shape[1]):
-                own[entries[state, index]] += step
+                entry = entries[state, index]
+                squares[entry] += error * error
+                own[entry] += step / np.sqrt(squares[entry] + np.float32(1))

@@ -10,10 +10,12 @@ from host.learn.ntuple.network import Network
 from host.learn.self_play import Step, play, player_seats
 from propnet.cpu.bits import Words
 
-_LAMBDA = 0.5
-_MOST_RANDOMNESS = 0.3
-# The rate falls with the square root of the games played.
-_FIRST_RATE, _GAMES_AT_FIRST_RATE = 2.0, 25_000
+_LAMBDA = 0.8
+# The first step of one weight, and of a state's log-odds, for an error of 1.
+_WEIGHT_RATE, _STATE_RATE = 0.25, 24.0
+_MOST_RANDOMNESS = 0.15
+# As a share of a game's length. A search meets states that good play never reaches.
+_LONGEST_OPENING = 0.5
 # A round's games share the cost of each call, but do not learn from each other.
 _FEWEST_GAMES, _MOST_GAMES, _MOVES_IN_A_STEP = 8, 256, 4096
 
@@ -24,23 +26,27 @@ class TemporalDifferences:
     def __init__(self, network: Network, generator: np.random.Generator, games: int) -> None:
         self.model, self.games, self._generator = network, games, generator
         self._is_player, self._round = player_seats(network.batch), _FEWEST_GAMES
+        self._game_length = 0.0
 
     def learn(self, most_games: float, deadline: float) -> None:
         """Play one round. Games that the deadline cuts short are worth what the network says."""
         count, generator = int(min(self._round, most_games)), self._generator
         # Most games are played nearly at their best, and a few wander far.
         randomness = np.where(self._is_player, _MOST_RANDOMNESS * generator.random((count, 1)) ** 2, 1)
+        openings = np.rint(_LONGEST_OPENING * self._game_length * generator.random(count) ** 2).astype(
+            np.int64
+        )
         steps = []
-        for step in play(self.model.batch, self.model, randomness, generator):
+        for step in play(self.model.batch, self.model, randomness, generator, openings):
             steps.append(step)
             if time.monotonic() > deadline:
                 break
         rows, targets = self._returns(steps)
         order = generator.permutation(len(rows))
-        self.model.fit(
-            rows[order], targets[order], _FIRST_RATE / (1 + self.games / _GAMES_AT_FIRST_RATE) ** 0.5
-        )
+        rate = min(_WEIGHT_RATE, _STATE_RATE / len(self.model.layout.tuples))
+        self.model.fit(rows[order], targets[order], rate)
         self.games += count
+        self._game_length = sum(len(step.games) for step in steps) / count
         breadth = np.concatenate([step.choices.counts.sum(axis=1) for step in steps]).mean()
         self._round = int(np.clip(_MOVES_IN_A_STEP / breadth, _FEWEST_GAMES, _MOST_GAMES))
 

@@ -130,6 +130,11 @@ def test_a_small_file_cannot_swell_past_the_limit(game, tmp_path, monkeypatch):
         ("ntuple", {"layout": Layout([], []), "weights": b""}),
         ("ntuple", {"layout": Layout([["a"] * 64], [[0] * 32])}),
         ("ntuple", {"layout": Layout([], [[]]), "weights": np.full(2, np.nan, "<f4").tobytes()}),
+        ("ntuple", {"errors": b""}),
+        (
+            "ntuple",
+            {"layout": Layout([], [[]]), "weights": bytes(8), "errors": np.full(2, -1, "<f4").tobytes()},
+        ),
         ("q", {"states": b""}),
         ("q", {"moves": []}),
         ("q", {"values": b"\0" * 4}),
