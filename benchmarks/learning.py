@@ -62,7 +62,7 @@ def duel(game: Game, name: str, rival: str, count: int, opening: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--training-games", type=int, default=200_000)
+    parser.add_argument("--training-games", type=int, default=800_000)
     parser.add_argument("--matches", type=int, default=100, help="for each pair of searching players")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
