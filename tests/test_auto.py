@@ -73,7 +73,8 @@ def test_a_search_under_way_keeps_its_results_and_finishes_on_the_propnet(releas
     analysis = search.run(game.initial_state, Budget(playouts=20_000))
     assert 200 <= len(calls) < 210
     assert sum(move.visits for move in analysis.moves["x"]) == 20_005
-    assert analysis.moves["x"][0].move == "(mark 2 2)"
+    # Every opening draws, though random play would give x 65.
+    assert analysis.moves["x"][0].mean_goal == pytest.approx(50, abs=5)
 
 
 def test_an_error_found_after_loading_becomes_the_notice(release):

@@ -151,14 +151,16 @@ def test_logic_builds_a_propnet_only_for_those_who_ask():
     assert game.engine == "logic"
 
 
-@pytest.mark.parametrize("memory", [10_000, 1 << 20])
-def test_search_on_logic_finds_the_only_defence_and_keeps_to_its_memory(memory):
+@pytest.mark.parametrize(("memory", "room_for_a_proof"), [(10_000, False), (1 << 20, True)])
+def test_search_on_logic_finds_the_only_defence_and_keeps_to_its_memory(memory, room_for_a_proof):
     game = bundled("tic_tac_toe", "logic")
     state = game.state(["(cell 1 1 x)", "(cell 1 2 x)", "(cell 2 2 o)", "(control o)"])
     analyses = [Search(game, seed=1, memory=memory).run(state, Budget(playouts=600)) for _ in range(2)]
     assert analyses[0].moves == analyses[1].moves
     assert analyses[0].moves["o"][0].move == "(mark 1 3)"
-    assert sum(move.visits for move in analyses[0].moves["o"]) == 600
+    assert analyses[0].solved == room_for_a_proof
+    visits = sum(move.visits for move in analyses[0].moves["o"])
+    assert visits < 600 if room_for_a_proof else visits == 600
     assert analyses[0].nodes <= memory // 1000
 
 

@@ -35,7 +35,8 @@ def impatient(monkeypatch):
 
 
 def check_matches(text, matches):
-    names, circuit = vars(rules_of(build_network(ground(text)))).values()
+    rules = rules_of(build_network(ground(text)))
+    names, circuit = rules.vocabulary, rules.circuit
     naive, random = NaiveGame(text), Random(1)
     for _ in range(matches):
         for state in random_match(naive, random, depth_limit=8):
