@@ -1,5 +1,7 @@
 """Settings shared by every test: a private cache, and hypothesis examples that never vary."""
 
+import signal
+
 import pytest
 from hypothesis import settings
 
@@ -16,3 +18,9 @@ def _private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PROPNET_CACHE_DIR", str(tmp_path_factory.mktemp("propnet-cache")))
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _ctrl_c_works():
+    """A shell's background job ignores SIGINT, and so would every command that a test starts."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
