@@ -129,7 +129,10 @@ def test_a_small_file_cannot_swell_past_the_limit(game, tmp_path, monkeypatch):
         ("ntuple", {"layout": Layout([], [[0]])}),
         ("ntuple", {"layout": Layout([], []), "weights": b""}),
         ("ntuple", {"layout": Layout([["a"] * 64], [[0] * 32])}),
-        ("ntuple", {"layout": Layout([], [[]]), "weights": np.full(2, np.nan, "<f4").tobytes()}),
+        (
+            "ntuple",
+            {"layout": Layout([], [[]]), "weights": np.full(2, np.nan, "<f4").tobytes(), "errors": bytes(8)},
+        ),
         ("ntuple", {"errors": b""}),
         (
             "ntuple",
