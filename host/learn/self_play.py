@@ -40,7 +40,7 @@ def play(
     model: Model | None,
     randomness: Values,
     generator: np.random.Generator,
-    openings: Numbers | None = None,
+    openings: Values | None = None,
 ) -> Iterator[Step]:
     """`randomness` has, for each game and role, the chance of a random move in place of the model's best.
 

@@ -33,9 +33,7 @@ class TemporalDifferences:
         count, generator = int(min(self._round, most_games)), self._generator
         # Most games are played nearly at their best, and a few wander far.
         randomness = np.where(self._is_player, _MOST_RANDOMNESS * generator.random((count, 1)) ** 2, 1)
-        openings = np.rint(_LONGEST_OPENING * self._game_length * generator.random(count) ** 2).astype(
-            np.int64
-        )
+        openings = np.rint(_LONGEST_OPENING * self._game_length * generator.random(count) ** 2)
         steps = []
         for step in play(self.model.batch, self.model, randomness, generator, openings):
             steps.append(step)

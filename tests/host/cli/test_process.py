@@ -33,8 +33,6 @@ def on_terminal(*words):
         stdout=theirs,
         stderr=theirs,
         env=os.environ | {"TERM": "xterm-256color"},
-        # A test run in the background inherits an ignored SIGINT.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     os.close(theirs)
 
