@@ -41,11 +41,11 @@ def count_ones(builder: Builder, bits: Sequence[int]) -> Number:
     return total
 
 
-def scaled(builder: Builder, fraction: Number, number: Number) -> Number:
-    """`number` times `fraction`, read as a binary fraction below one, rounded down."""
+def scaled(builder: Builder, fraction: Number, number: Number, offset: Number) -> Number:
+    """`(fraction * number + offset) >> len(fraction)`. The offset is no wider than the fraction."""
     product: Number = []
-    for bit in fraction:
-        product = add(builder, product, [builder.and_(bit, each) for each in number])[1:]
+    for bit, carry in itertools.zip_longest(fraction, offset, fillvalue=FALSE):
+        product = add(builder, product, [builder.and_(bit, each) for each in number], carry)[1:]
     return product
 
 

@@ -3,6 +3,13 @@
 The legal bits are counted in groups, and a random index below their total descends a tree of the counts to
 a group. That group's bits are gathered, and what is left of the index descends a second tree to a position.
 All nodes of a tree's level share one subtractor, so a move costs little more than its full adder.
+
+For n legal moves, the index is `(fraction * n + dither) >> bits`, modulo n. A fraction of so few bits would
+favour some moves by about one part in fifty, and a longer one costs a row of the multiplier for each
+bit. The dither costs only that multiplier's carries. It is the sum of four uniform numbers, so it is spread
+very evenly over the remainders modulo n, and that shifts the favour evenly over the moves.
+
+Games may share a dither, since it hardly correlates them. The steps and the roles of one game may not.
 """
 
 import itertools
@@ -13,34 +20,50 @@ from propnet.circuit.circuit import FALSE, TRUE, Builder
 from propnet.circuit.move_sets import Choice
 
 # Each legal move's chance is within one part in this many of uniform.
-TOLERANCE = 256
+TOLERANCE = 250_000_000
+# The relative error is about 1.73 (n / 2^bits)^5, by Fourier analysis, so this many fractions a move suffice.
+_FRACTIONS_PER_MOVE = 56
+# A dither of some bits is the sum of this many numbers, each two bits shorter.
+DITHER_TERMS = 4
 
 _Level = list[tuple[Number, int]]  # counts, each with the most that it can be
 
 
-def random_bits_for(moves: int) -> int:
-    """The fewest bits that keep the tolerance for any number of legal moves up to `moves`."""
+def fraction_bits(moves: int) -> int:
+    """The bits that keep the tolerance for any number of legal moves up to `moves`."""
+    return (_FRACTIONS_PER_MOVE * moves).bit_length() if moves > 2 else max(moves - 1, 0)
 
-    def enough(values: int) -> bool:
-        spare = ((values % legal, legal) for legal in range(moves, 1, -1))
-        return all(not over or max(over, legal - over) * TOLERANCE <= values for over, legal in spare)
 
-    return next(bits for bits in itertools.count() if enough(1 << bits))
+def dither_bits(moves: int) -> int:
+    """One bit chooses between two moves exactly, so they need no dither."""
+    return fraction_bits(moves) if moves > 2 else 0
 
 
 def pick(builder: Builder, legal: Sequence[int]) -> tuple[Choice, int]:
-    """Return the choice, and whether no move is legal. Random bits are added to the port `random`."""
+    """Return the choice, and whether no move is legal. Bits are added to the ports `random` and `dither`."""
     if len(legal) <= 1:
         return Choice(len(legal), [TRUE]), builder.any_of(legal) ^ 1
     width = _group_width(len(legal))
     groups = [legal[start : start + width] for start in range(0, len(legal), width)]
     tree = _tree(builder, [(count_ones(builder, group), len(group)) for group in groups])
     total = tree[0][0][0]
-    index = scaled(builder, builder.input("random", random_bits_for(len(legal))), total)
-    in_group, index = _descend(builder, tree, index)
+    in_group, index = _descend(builder, tree, _random_index(builder, total, len(legal)))
     gathered = _gather(builder, in_group, groups)
     at_position, _ = _descend(builder, _tree(builder, [([bit], 1) for bit in gathered]), index)
     return Choice(len(legal), in_group, at_position), builder.any_of(total) ^ 1
+
+
+def _random_index(builder: Builder, total: Number, most: int) -> Number:
+    fraction, dither = (
+        builder.input("random", fraction_bits(most)),
+        builder.input("dither", dither_bits(most)),
+    )
+    index = scaled(builder, fraction, total, dither)
+    if not dither:
+        return index
+    # The dither can raise the index to the total, but no further.
+    is_below = builder.any_of(builder.and_(bit ^ 1, top) for bit, top in zip(index, total, strict=True))
+    return [builder.and_(is_below, bit) for bit in index]
 
 
 def _group_width(moves: int) -> int:

@@ -6,7 +6,7 @@ from propnet.circuit.circuit import FALSE, Builder, Circuit
 from propnet.circuit.move_sets import build_sets
 from propnet.circuit.optimise import factored_over_move_sets, finished
 from propnet.circuit.phases import Phase
-from propnet.circuit.picker import pick
+from propnet.circuit.picker import dither_bits, pick
 from propnet.circuit.rules import Rules, Vocabulary
 from propnet.circuit.score import Score, split_off_score
 
@@ -15,27 +15,32 @@ from propnet.circuit.score import Score, split_off_score
 class Playout:
     """All gates have two inputs.
 
-    A step takes `state` and `random`. It gives `terminal`, `stuck` (some role has no legal move) and
-    `evidence` for that state, and the `next` state after random legal moves. It does not read the fluents
-    that are constant in its phase.
+    A step takes `state`, and the pickers' `random` and `dither`. It gives `terminal`, `stuck` (some role has
+    no legal move) and `evidence` for that state, and the `next` state after random legal moves. It does not
+    read the fluents that are constant in its phase.
     """
 
     phases: list[Phase]
     steps: list[Circuit]
+    dithers: list[list[int]]  # for each phase and role, the width of its part of `dither`
     score: Score
 
 
 def build_playout(rules: Rules, phases: list[Phase]) -> Playout:
     circuit, score = split_off_score(rules)
-    return Playout(phases, [_step(circuit, rules.vocabulary, phase) for phase in phases], score)
+    steps, dithers = [], []
+    for phase in phases:
+        specialised, counts = _specialise(circuit, rules.vocabulary, phase)
+        steps.append(_step(specialised, counts))
+        dithers.append(list(map(dither_bits, counts)))
+    return Playout(phases, steps, dithers, score)
 
 
-def _step(rules: Circuit, vocabulary: Vocabulary, phase: Phase) -> Circuit:
-    specialised, counts = _specialise(rules, vocabulary, phase)
+def _step(specialised: Circuit, counts: list[int]) -> Circuit:
     circuit, sets = factored_over_move_sets(specialised, counts)
     builder = Builder()
-    state = builder.input("state", len(vocabulary.fluents))
-    builder.input("random", 0)
+    state = builder.input("state", len(specialised.inputs["state"]))
+    builder.inputs.update(random=[], dither=[])
     legal = iter(builder.embed(circuit, {"state": state}, "legal")["legal"])
     picks = [pick(builder, [next(legal) for _ in range(count)]) for count in counts]
     inputs = {"state": state, "sets": build_sets(builder, circuit, sets, [choice for choice, _ in picks])}

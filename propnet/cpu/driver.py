@@ -19,6 +19,7 @@ from propnet.cpu.lanes import (
     load,
     lowest_bit,
     ones_in_words,
+    signs,
     splat,
     store,
     sum_of_words,
@@ -42,6 +43,7 @@ def play_block(
     layout: Layout,
     varying: Integers,
     sizes: Integers,
+    dithers: Integers,
     score_size: int,
     rows: Words,
     states: Words,
@@ -115,7 +117,7 @@ def play_block(
                     watched[seen, fluent] = _lane(rows, layout.state + fluent, watched_lane)
                 watched[seen, -1] = phase
                 seen = min(seen + 1, len(watched) - 1)
-            _draw(generator, rows, sizes[phase, 1])
+            _draw(generator, rows, sizes[phase, 1], dithers, phase)
             _run(instructions, bounds, addresses, phase, rows)
             unscored |= running & load(rows, TERMINAL)
             running &= ~load(rows, TERMINAL)
@@ -180,17 +182,37 @@ def _run(
 
 
 @inlined
-def _draw(generator: Words, rows: Words, count: int) -> None:
-    """Eight SFC64 generators, side by side."""
+def _draw(generator: Words, rows: Words, count: int, dithers: Integers, phase: int) -> None:
+    """Fill `count` rows with random bits, and the next with each role's dither, which a word's lanes share."""
     a, b, c, counter = load(generator, 0), load(generator, 1), load(generator, 2), load(generator, 3)
     for row in range(FIRST_RANDOM, FIRST_RANDOM + count):
-        output = a + b + counter
-        a, b, c, counter = b ^ (b >> 11), c + (c << 3), ((c << 24) | (c >> 40)) + output, counter + 1
+        output, a, b, c, counter = _sfc64(a, b, c, counter)
         store(rows, row, output)
+    first = FIRST_RANDOM + count
+    for role in range(dithers.shape[1]):
+        bits = dithers[phase, role]
+        if bits:
+            # Each half of two words is one of the four terms.
+            terms = ((1 << bits - 2) - 1) * (1 << 32 | 1)
+            one, a, b, c, counter = _sfc64(a, b, c, counter)
+            other, a, b, c, counter = _sfc64(a, b, c, counter)
+            pairs = (one & terms) + (other & terms)
+            dither = (pairs + (pairs >> 32)) << 64 - bits
+            for row in range(first + bits - 1, first - 1, -1):
+                store(rows, row, signs(dither))
+                dither += dither
+            first += bits
     store(generator, 0, a)
     store(generator, 1, b)
     store(generator, 2, c)
     store(generator, 3, counter)
+
+
+@inlined
+def _sfc64(a: Lanes, b: Lanes, c: Lanes, counter: Lanes) -> tuple[Lanes, Lanes, Lanes, Lanes, Lanes]:
+    """One step of eight generators, side by side: their output, then their new state."""
+    output = a + b + counter
+    return output, b ^ (b >> 11), c + (c << 3), ((c << 24) | (c >> 40)) + output, counter + 1
 
 
 @inlined

@@ -76,6 +76,12 @@ def splat(_: Any, word: Any) -> Any:
 
 
 @intrinsic
+def signs(_: Any, value: Any) -> Any:
+    """Each word filled with its highest bit."""
+    return _LANES(_LANES), lambda c, b, s, a: b.ashr(a[0], _splat(b, _WORD(63)))
+
+
+@intrinsic
 def ones_in_words(_: Any, value: Any) -> Any:
     return _LANES(_LANES), lambda c, b, s, a: _call(b, "llvm.ctpop.v8i64", _VECTOR, a[0])
 

@@ -35,6 +35,7 @@ class PlayoutPrograms:
     varying: NDArray[np.int64]  # for each phase, the other fluents
     # For each phase: how many fluents vary, how many random rows it reads, and its size in gates.
     sizes: NDArray[np.int64]
+    dithers: NDArray[np.int64]  # for each phase and role, the rows of its dither; they follow the random ones
     score_size: int
     points: NDArray[np.int64]  # what each signal is worth to each role
 
@@ -43,7 +44,7 @@ def playout_programs(playout: Playout, roles: int, *, ternary: bool = False) -> 
     score, fluents = playout.score.circuit, len(playout.steps[0].inputs["state"])
     random_bits = [len(step.inputs["random"]) for step in playout.steps]
     widths = (
-        FIRST_RANDOM + max(random_bits),
+        FIRST_RANDOM + max(len(step.inputs["random"]) + len(step.inputs["dither"]) for step in playout.steps),
         len(score.outputs["signals"]),
         len(score.inputs["evidence"]),
         fluents,
@@ -73,6 +74,7 @@ def playout_programs(playout: Playout, roles: int, *, ternary: bool = False) -> 
         sizes=np.array(
             [*zip(map(len, varying), random_bits, (step.size for step in playout.steps), strict=True)]
         ),
+        dithers=np.array(playout.dithers, np.int64),
         score_size=score.size,
         points=points,
     )
@@ -92,9 +94,11 @@ def _step_program(step: Circuit, written: list[int], layout: Layout, ternary: bo
             "next": [outputs["next"][fluent] for fluent in written],
         }
     )
+    first_dither = FIRST_RANDOM + len(step.inputs["random"])
     rows = {
         "state": range(layout.state, layout.scratch),
-        "random": range(FIRST_RANDOM, FIRST_RANDOM + len(step.inputs["random"])),
+        "random": range(FIRST_RANDOM, first_dither),
+        "dither": range(first_dither, first_dither + len(step.inputs["dither"])),
         "running": [RUNNING],
         "stuck": [STUCK],
         "terminal": [TERMINAL],

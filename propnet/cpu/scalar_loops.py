@@ -181,9 +181,7 @@ def _random_move(values: Words, first: np.int64, start: int, stop: int, generato
     total = 0
     for word in range(start >> 6, (stop + 63) >> 6):
         total += ones_in(_legal_word(values, first, word, start, stop))
-    index = (
-        np.int64((_draw(generator) >> np.uint64(32)) * np.uint64(total) >> np.uint64(32)) if total > 1 else 0
-    )
+    index = _below(np.uint64(total), _draw(generator)) if total > 1 else 0
     for word in range(start >> 6, (stop + 63) >> 6):
         legal = _legal_word(values, first, word, start, stop)
         if index < ones_in(legal):
@@ -192,6 +190,14 @@ def _random_move(values: Words, first: np.int64, start: int, stop: int, generato
             return int(64 * word + lowest_bit(legal))
         index -= ones_in(legal)
     return -1
+
+
+@uncounted
+def _below(bound: np.uint64, fraction: np.uint64) -> int:
+    """The high word of their product."""
+    half = np.uint64(32)
+    low = (fraction & np.uint64(0xFFFFFFFF)) * bound
+    return int(np.int64((fraction >> half) * bound + (low >> half) >> half))
 
 
 @uncounted

@@ -121,6 +121,7 @@ class _Player:
             playout.layout,
             playout.varying,
             playout.sizes,
+            playout.dithers,
             playout.score_size,
             aligned_rows(code.rows if code else self._rows),
             job.states,

@@ -1,5 +1,6 @@
 """A playout core."""
 
+import itertools
 from typing import Any
 
 from amaranth import Cat, Module, Mux, Signal, Value, signed
@@ -7,7 +8,7 @@ from amaranth.lib import wiring
 
 from propnet.hdl import wire
 from propnet.hdl.design import Ring
-from propnet.hdl.generator import Generator
+from propnet.hdl.generator import Dither, Generator
 from propnet.hdl.pipeline import Pipeline
 from propnet.hdl.unit import UNIT, Outbox, received
 
@@ -27,7 +28,7 @@ class Core(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m, ring, blueprint = Module(), self._ring, self._ring.blueprint
         job = received(m, self.request, blueprint.play)
-        m.submodules.generator = generator = Generator(sum(ring.random_bits))
+        m.submodules.generator = generator = Generator(ring.random_bits)
         m.submodules.outbox = outbox = Outbox(blueprint.play, blueprint.fingerprint)
         wiring.connect(m, outbox.reply, wiring.flipped(self.reply))
         turns = [Pipeline(each) for each in ring.turns]
@@ -47,8 +48,14 @@ class Core(wiring.Component):
             m.d.sync += [done.eq(0), occupied.eq(0)]
         m.d.sync += stirring.eq(warming | running)
 
-        starts, first_bit = [], 0
-        for phase, (turn, width) in enumerate(zip(turns, ring.random_bits, strict=True)):
+        terms = sorted(set(filter(None, itertools.chain(*ring.dithers))))
+        dithers = {places: Dither(len(places)) for places in terms}
+        for number, (places, dither) in enumerate(dithers.items()):
+            m.submodules[f"dither{number}"] = dither
+            m.d.comb += dither.term.eq(Cat(generator.bits[place] for place in places))
+
+        starts = []
+        for phase, turn in enumerate(turns):
             m.submodules[f"turn{phase}"] = turn
             before, is_entry = turns[phase - 1], Signal(name=f"enters_at{phase}")
             m.d.sync += is_entry.eq(job.phase == phase)
@@ -59,9 +66,9 @@ class Core(wiring.Component):
                 turn.depth.eq(before.next_depth),
                 turn.start.eq(job.state),
                 turn.depth_limit.eq(job.depth_limit),
-                turn.random.eq(generator.bits[first_bit : first_bit + width]),
+                turn.random.eq(Cat(generator.bits[place] for place in ring.fractions[phase])),
+                turn.dither.eq(Cat(dithers[places].sum for places in ring.dithers[phase] if places)),
             ]
-            first_bit += width
         m.d.sync += playing.eq(Cat(turn.live for turn in turns).any())
         with m.If(~running):
             m.d.sync += unstarted.eq(job.count - 1)

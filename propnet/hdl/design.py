@@ -1,6 +1,8 @@
 """What an accelerator is made from. It needs no Amaranth, so the driver and the model share it."""
 
 import hashlib
+import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -46,7 +48,9 @@ class Blueprint:
         ports = [
             [(port, list(bits)) for port, bits in side.items()] for side in (circuit.inputs, circuit.outputs)
         ]
-        described = repr((self.vocabulary, circuit.gates, ports, self.phases))
+        # A set's order differs from one process to the next.
+        names = vars(self.vocabulary) | {"permanent": sorted(self.vocabulary.permanent)}
+        described = repr((names, circuit.gates, ports, self.phases))
         return int.from_bytes(hashlib.sha256(described.encode()).digest()[:8], "little")
 
     @cached_property
@@ -67,7 +71,16 @@ class Ring:
         playout = build_playout(blueprint.rules, self.phases)
         self.turns = [plan_turn(playout, n, blueprint.vocabulary, levels) for n in range(len(self.phases))]
         self.stages = sum(each.stages for each in self.turns)
-        self.random_bits = [len(each.cover.circuit.inputs["random"]) for each in self.turns]
+        # The generator's bits go to each turn's fractions, and then to the dithers, which the turns share.
+        places = itertools.count()
+        self.fractions = [_take(places, len(each.cover.circuit.inputs["random"])) for each in self.turns]
+        terms: dict[tuple[int, int], tuple[int, ...]] = {}
+        self.dithers: list[list[tuple[int, ...]]] = []  # for each phase and role, the places of its terms
+        for widths in playout.dithers:
+            keys = [(width, widths[:role].count(width)) for role, width in enumerate(widths)]
+            terms |= {key: _take(places, max(key[0] - 2, 0)) for key in keys if key not in terms}
+            self.dithers.append([terms[key] for key in keys])
+        self.random_bits = next(places)
         # After this many cycles without a playout, the pipelines are empty and the totals are final.
         self.settling = max(_LEAST_SETTLING, *(each.stages + _TALLY_CYCLES for each in self.turns))
 
@@ -75,6 +88,10 @@ class Ring:
     def stepper(self) -> Schedule:
         """The net that answers single steps, at the same logic depth."""
         return schedule(cover(self.blueprint.net), self.levels, steady=("state", "does"))
+
+
+def _take(places: Iterator[int], count: int) -> tuple[int, ...]:
+    return tuple(itertools.islice(places, count))
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import zlib
 from typing import Any
 
-from amaranth import Cat, Const, Module, Signal
+from amaranth import Cat, Const, Module, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -33,6 +33,30 @@ class Generator(wiring.Component):
                 m.d.sync += second.eq(mixed.rotate_left(_C))
             words.append(first)
         m.d.comb += self.bits.eq(Cat(words))
+        return m
+
+
+class Dither(wiring.Component):
+    """The picker's dither. `sum` adds up what `term` was in four earlier cycles, `AGES` ago.
+
+    So the playouts in neighbouring stages share terms, and only one new term is needed in a cycle.
+    """
+
+    AGES = (2, 3, 4, 5)
+
+    def __init__(self, term_bits: int) -> None:
+        super().__init__({"term": In(term_bits), "sum": Out(term_bits + 2)})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+
+        def delayed(value: Value) -> Signal:
+            register = Signal(value.shape(), name="earlier", reset_less=True)
+            m.d.sync += register.eq(value)
+            return register
+
+        pair = delayed(self.term + delayed(self.term))
+        m.d.comb += self.sum.eq(delayed(pair + delayed(delayed(pair))))
         return m
 
 

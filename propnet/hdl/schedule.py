@@ -49,6 +49,7 @@ def schedule(
     steady: Collection[str] = (),
     fresh: Collection[str] = (),
     early: Collection[str] = (),
+    fewest_stages: int = 1,
 ) -> Schedule:
     """Put at most `levels` tables in series in a stage.
 
@@ -65,7 +66,7 @@ def schedule(
         for each in inputs:
             if each in heights:
                 heights[each] = max(heights[each], heights[node] + delays[each])
-    stages = max(heights.values(), default=0) // levels + 1
+    stages = max(max(heights.values(), default=0) // levels + 1, fewest_stages)
     late = {node: stages - 1 - height // levels for node, height in heights.items()}
     is_early = cover.circuit.cone(*early)
     mixed = {node: depths[node] // levels if is_early[node] else stage for node, stage in late.items()}

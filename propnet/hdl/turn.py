@@ -3,6 +3,7 @@
 from propnet.circuit.arithmetic import Number, add
 from propnet.circuit.circuit import FALSE, TRUE, Builder, Circuit
 from propnet.circuit.narrow import narrow
+from propnet.circuit.picker import DITHER_TERMS
 from propnet.circuit.playout import Playout
 from propnet.circuit.rules import Vocabulary
 from propnet.hdl import wire
@@ -12,7 +13,16 @@ from propnet.hdl.schedule import Schedule, schedule
 
 def plan_turn(playout: Playout, phase: int, vocabulary: Vocabulary, levels: int) -> Schedule:
     tables, endings = cover(_circuit(playout, phase, vocabulary)), ("goes_on", "scores", "cut", "fault")
-    return schedule(tables, levels, steady=("start", "depth_limit"), fresh=("random",), early=endings)
+    # A playout's next step must not meet a dither that shares a term with this one's.
+    fewest = DITHER_TERMS if any(playout.dithers[phase]) else 1
+    return schedule(
+        tables,
+        levels,
+        steady=("start", "depth_limit"),
+        fresh=("random",),
+        early=endings,
+        fewest_stages=fewest,
+    )
 
 
 def _circuit(playout: Playout, phase: int, vocabulary: Vocabulary) -> Circuit:
@@ -27,8 +37,8 @@ def _circuit(playout: Playout, phase: int, vocabulary: Vocabulary) -> Circuit:
     varying = iter(builder.input("state", len(fluents) - len(constants)))
     start, depth_limit = builder.input("start", len(fluents)), builder.input("depth_limit", wire.DEPTH_BITS)
     state = [int(constants[fluent]) if fluent in constants else next(varying) for fluent in fluents]
-    random = builder.input("random", len(step.inputs["random"]))
-    stepped = builder.embed(step, {"state": state, "random": random})
+    random, dither = (builder.input(port, len(step.inputs[port])) for port in ("random", "dither"))
+    stepped = builder.embed(step, {"state": state, "random": random, "dither": dither})
     scored = builder.embed(playout.score.circuit, {"evidence": stepped["evidence"]})
 
     (terminal,), (stuck,), deeper = stepped["terminal"], stepped["stuck"], builder.any_of(depth)

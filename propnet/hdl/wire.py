@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from propnet.circuit.rules import Vocabulary
 
-VERSION = 1
+# It also stands for how a core picks its moves, so that a bitstream with another picker is refused.
+VERSION = 2
 
 # SLIP's framing (RFC 1055).
 END, ESCAPE, ESCAPED_END, ESCAPED_ESCAPE = 0xC0, 0xDB, 0xDC, 0xDD

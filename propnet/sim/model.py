@@ -11,39 +11,55 @@ import numpy as np
 from propnet.batch import Batch
 from propnet.circuit.circuit import FALSE
 from propnet.circuit.phases import in_phase
-from propnet.circuit.picker import random_bits_for
+from propnet.circuit.picker import fraction_bits
 from propnet.cpu.bits import Words, to_members
 from propnet.hdl import wire
 from propnet.hdl.design import Ring
-from propnet.hdl.generator import SoftwareGenerator
+from propnet.hdl.generator import Dither, SoftwareGenerator
 from propnet.hdl.messages import Codec, Job, Totals, as_row
 
 
 @dataclass(frozen=True)
-class _Tap:
-    """A random bit: its place in the generator's output, and the stage that samples it."""
+class Tap:
+    """A random bit: its place in the generator's output, and its cycle, counted from the turn's first."""
 
     place: int
-    stage: int
+    cycle: int
+
+
+@dataclass(frozen=True)
+class Picker:
+    """The random numbers of one role in one phase."""
+
+    fraction: list[Tap]
+    dither_terms: list[list[Tap]]
+
+
+def pickers_of(ring: Ring, phase: int) -> list[Picker]:
+    """One for each role."""
+    rules, turn = ring.blueprint.rules, ring.turns[phase]
+    legal = in_phase(rules, ring.phases[phase]).circuit.outputs["legal"]
+    taps = map(
+        Tap, ring.fractions[phase], (turn.born[bit >> 1] for bit in turn.cover.circuit.inputs["random"])
+    )
+    pickers = []
+    for role, places in enumerate(ring.dithers[phase]):
+        moves = sum(legal[move] != FALSE for move in rules.vocabulary.moves_of(role))
+        terms = [[Tap(place, -age) for place in places] for age in Dither.AGES]
+        pickers.append(Picker(list(itertools.islice(taps, fraction_bits(moves))), terms))
+    return pickers
 
 
 class Model:
     def __init__(self, batch: Batch, ring: Ring) -> None:
         self._batch, self._ring = batch, ring
         self._codec = Codec(ring.blueprint, len(ring.phases))
-        self._taps: list[list[list[_Tap]]] = []  # for each phase and role
-        places, vocabulary = itertools.count(), ring.blueprint.vocabulary
-        for phase, turn in zip(ring.phases, ring.turns, strict=True):
-            legal = in_phase(ring.blueprint.rules, phase).circuit.outputs["legal"]
-            taps = (_Tap(next(places), turn.born[bit >> 1]) for bit in turn.cover.circuit.inputs["random"])
-            moves = (vocabulary.moves_of(role) for role in range(len(vocabulary.roles)))
-            widths = (random_bits_for(sum(legal[move] != FALSE for move in own)) for own in moves)
-            self._taps.append([list(itertools.islice(taps, width)) for width in widths])
+        self._pickers = [pickers_of(ring, phase) for phase in range(len(ring.phases))]
 
     def play(self, job: Job) -> Totals:
         """Raises `RuleError` where the hardware reports a fault."""
         batch, ring = self._batch, self._ring
-        generator = SoftwareGenerator(sum(ring.random_bits), job.seed % 2**wire.SEED_BITS)
+        generator = SoftwareGenerator(ring.random_bits, job.seed % 2**wire.SEED_BITS)
         start, entry = as_row(job.state, len(batch.fluents)), self._codec.phase_of(job.state)
         states = np.tile(start, (ring.stages, 1))
         depths = np.zeros(ring.stages, np.int64)
@@ -73,11 +89,15 @@ class Model:
         return Totals(tuple(sums.tolist()), cut, steps)
 
     def _choose(self, legal: Words, phase: int, generator: SoftwareGenerator, cycle: int) -> list[int]:
-        """Each role's random bits are a fraction of the way along its legal moves."""
+        """Each role's random bits are a fraction of the way along its legal moves, and a dither."""
+
+        def number(taps: list[Tap]) -> int:
+            return sum((generator[cycle + tap.cycle] >> tap.place & 1) << n for n, tap in enumerate(taps))
+
         members, joint = to_members(legal), []
-        for role, taps in enumerate(self._taps[phase]):
+        for role, picker in enumerate(self._pickers[phase]):
             own = self._ring.blueprint.vocabulary.moves_of(role)
             moves = [move for move in members if move in own]
-            fraction = sum((generator[cycle + tap.stage] >> tap.place & 1) << n for n, tap in enumerate(taps))
-            joint.append(moves[fraction * len(moves) >> len(taps)])
+            way = number(picker.fraction) * len(moves) + sum(map(number, picker.dither_terms))
+            joint.append(moves[(way >> len(picker.fraction)) % len(moves)])
         return joint

@@ -245,11 +245,12 @@ def test_a_board_of_another_game_is_refused(virtual, tmp_path):
         connect(propnet.load(tmp_path / f"{NAME}.kif", engine="interpreter"), virtual.port)
 
 
-def test_a_board_of_another_version_is_refused(game):
-    later = StandIn(design(NAME), game.batch, version=9)
+@pytest.mark.parametrize("version", [1, 9])
+def test_a_board_of_another_version_is_refused(game, version):
+    other = StandIn(design(NAME), game.batch, version=version)
     with (
-        VirtualBoard(later) as virtual,
-        pytest.raises(BoardError, match="speaks version 9 of the wire format"),
+        VirtualBoard(other) as virtual,
+        pytest.raises(BoardError, match=f"speaks version {version} of the wire format.*build the game again"),
     ):
         connect(game, virtual.port)
 

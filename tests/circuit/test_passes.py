@@ -72,11 +72,11 @@ def test_arithmetic():
     outputs = {
         "sum": add(builder, a, b),
         "ones": count_ones(builder, bits),
-        "scaled": scaled(builder, a, b),
+        "scaled": scaled(builder, a, b, b[:3]),
         "one": [exactly_one(builder, bits)],
     }
     words = evaluate(builder.finish(outputs), {"in": every_assignment(9)}, 512)
     for n in range(512):
         got = {port: sum((word >> n & 1) << at for at, word in enumerate(words[port])) for port in words}
         x, y, ones = n % 16, n // 16, n.bit_count()
-        assert got == {"sum": x + y, "ones": ones, "scaled": x * y // 16, "one": ones == 1}
+        assert got == {"sum": x + y, "ones": ones, "scaled": (x * y + y % 8) // 16, "one": ones == 1}

@@ -1,13 +1,15 @@
 from functools import cache
 from random import Random
 
+import numpy as np
 import pytest
-from scipy.stats import chi2, chisquare
+from scipy.stats import chisquare
 
 from propnet import loads
 from propnet.circuit.circuit import Builder
-from propnet.circuit.picker import TOLERANCE, pick
-from tests.support.circuits import evaluate, every_assignment
+from propnet.circuit.picker import DITHER_TERMS, TOLERANCE, dither_bits, fraction_bits, pick
+from tests.support.circuits import evaluate
+from tests.support.sheets import symmetric_walk
 
 DRAWS = 40_000
 
@@ -16,43 +18,86 @@ DRAWS = 40_000
 def picker(moves):
     builder = Builder()
     legal = builder.input("legal", moves)
-    builder.input("random", 0)
+    builder.inputs.update(random=[], dither=[])
     choice, stuck = pick(builder, legal)
     chosen = [builder.and_(group, position) for group in choice.groups for position in choice.positions]
     return builder.finish({"chosen": chosen[:moves], "stuck": [stuck]})
 
 
-def tally(moves, legal, random_words, lanes):
-    """How often each legal move is chosen. Every lane must choose exactly one of them."""
-    every = (1 << lanes) - 1
-    inputs = {"legal": [every * (move in legal) for move in range(moves)], "random": random_words}
-    outputs = evaluate(picker(moves), inputs, lanes)
-    assert outputs["stuck"] == [0]
-    assert sum(outputs["chosen"]) == sum(outputs["chosen"][move] for move in legal) == every
-    counts = [outputs["chosen"][move].bit_count() for move in legal]
-    assert sum(counts) == lanes
-    return counts
-
-
-def test_chi_square_for_1_to_200_legal_moves():
-    random, total = Random(1), 0.0
-    for count in range(1, 201):
-        words = [random.getrandbits(DRAWS) for _ in picker(200).inputs["random"]]
-        counts = tally(200, set(random.sample(range(200), count)), words, DRAWS)
-        if count > 1:
-            statistic, chance = chisquare(counts)
-            assert chance > 1e-5, count
-            total += statistic
-    assert 0.001 < chi2.sf(total, sum(range(200))) < 0.999
+def index(count, bits, fraction, dither):
+    return (fraction * count + dither >> bits) % count
 
 
 @pytest.mark.parametrize("moves", [1, 2, 3, 7, 24, 25, 64, 100, 200])
-def test_over_all_random_bits_each_chance_is_within_the_tolerance(moves):
-    bits = len(picker(moves).inputs["random"])
-    words = every_assignment(bits)
+def test_the_circuit_picks_the_move_that_the_formula_gives(moves):
+    random, bits, lanes = Random(moves), fraction_bits(moves), 300
     for count in range(1, moves + 1):
-        for chosen in tally(moves, set(Random(count).sample(range(moves), count)), words, 1 << bits):
-            assert abs(chosen * count / 2**bits - 1) <= 1 / TOLERANCE
+        legal = sorted(random.sample(range(moves), count))
+        # The largest of both make the index wrap round.
+        numbers = {
+            port: [0, (1 << width) - 1, *(random.getrandbits(width) for _ in range(lanes - 2))]
+            for port, width in (("random", bits), ("dither", dither_bits(moves)))
+        }
+        inputs = {
+            port: [
+                sum((number >> bit & 1) << lane for lane, number in enumerate(numbers[port]))
+                for bit in range(len(picker(moves).inputs[port]))
+            ]
+            for port in numbers
+        }
+        inputs["legal"] = [((1 << lanes) - 1) * (move in legal) for move in range(moves)]
+        wanted = [0] * moves
+        for lane, drawn in enumerate(zip(*numbers.values(), strict=True)):
+            wanted[legal[index(count, bits, *drawn)]] |= 1 << lane
+        assert evaluate(picker(moves), inputs, lanes) == {"chosen": wanted, "stuck": [0]}
+
+
+def exact_chances(count, bits):
+    """Of each index, over every fraction and every dither."""
+    width = 1 << bits - 2
+    dither = np.ones(1)
+    for _ in range(DITHER_TERMS):
+        sums = np.cumsum(np.append(dither, np.zeros(width - 1)))
+        dither = (sums - np.append(np.zeros(width), sums[:-width])) / width
+    at_least = np.cumsum(dither[::-1])[::-1]
+    low, rest = np.divmod(np.arange(1 << bits) * count, 1 << bits)
+    carries = np.append(at_least, np.zeros(8))[(1 << bits) - rest]
+    return (np.bincount(low, 1 - carries, count) + np.bincount((low + 1) % count, carries, count)) / (
+        1 << bits
+    )
+
+
+def test_the_exact_chances_are_those_of_the_formula():
+    terms = np.add.outer(*[np.add.outer(np.arange(8), np.arange(8))] * 2)
+    indices = index(7, 5, np.arange(32)[:, None], terms.ravel())
+    assert exact_chances(7, 5) == pytest.approx(np.bincount(indices.ravel()) / indices.size, abs=1e-12)
+
+
+# These are the most moves that each width serves.
+@pytest.mark.parametrize("moves", [4, 9, 18, 36, 73, 146, 292, 585])
+def test_each_chance_is_within_the_tolerance(moves):
+    assert fraction_bits(moves) < fraction_bits(moves + 1)
+    for count in range(1, moves + 1):
+        assert abs(exact_chances(count, fraction_bits(moves)) * count - 1).max() <= 1 / TOLERANCE
+
+
+@pytest.mark.parametrize("moves", [3, 5, 7, 100])
+def test_a_symmetric_walk_averages_fifty(moves):
+    game, games = loads(symmetric_walk(40, moves), engine="jit"), 2_000_000
+    (mean,) = game.playouts(game.initial_state, games, seed=moves).mean_goals
+    assert abs(mean - 50) < 4 * 50 / games**0.5
+
+
+def test_roles_that_choose_at_once_do_so_independently():
+    game = loads(
+        """(role a) (role b) (hand rock) (hand paper) (hand scissors) (<= (legal ?r ?m) (role ?r) (hand ?m))
+        (<= (next same) (does a ?m) (does b ?m)) (<= (next over) (role a)) (<= terminal (true over))
+        (<= (goal ?r 1) (role ?r) (true same)) (<= (goal ?r 0) (role ?r) (not (true same)))""",
+        engine="jit",
+    )
+    games = 100_000_000
+    same, _ = game.playouts(game.initial_state, games, seed=1).mean_goals
+    assert abs(same - 1 / 3) < 4 * (2 / 9 / games) ** 0.5
 
 
 @pytest.mark.parametrize("moves", [1, 5, 60])

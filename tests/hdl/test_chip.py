@@ -165,7 +165,7 @@ def test_a_build_is_used_again_only_if_it_is_the_one_asked_for(build, tmp_path):
         earlier(baud=9600),
     )
     assert not any(others)
-    replace(manifest, wire_version=0).write(tmp_path)
+    replace(manifest, wire_version=1).write(tmp_path)
     assert not earlier()
 
 

@@ -1,5 +1,6 @@
 """A core without its link, in Amaranth's simulator, against the CPU's engine."""
 
+import itertools
 import random
 
 import pytest
@@ -9,11 +10,13 @@ import propnet
 from propnet.hdl import messages, wire
 from propnet.hdl.core import Core
 from propnet.hdl.design import Ring
+from propnet.hdl.generator import Dither, SoftwareGenerator
 from propnet.hdl.messages import Codec, Job, Totals, initial_state
-from propnet.sim.model import Model
+from propnet.sim.model import Model, pickers_of
 from tests.support.bundled import bundled
 from tests.support.hardware import RACE, blueprint_of
 from tests.support.random_sheets import random_sheet
+from tests.support.sheets import symmetric_walk
 
 
 def play(ring, jobs):
@@ -104,3 +107,31 @@ def test_a_fault_in_the_rules_is_flagged_for_that_job_only(broken):
     game = propnet.loads(broken, engine="interpreter")
     jobs = [Job(start_of(game), 40, 0), Job(start_of(game), 4, 0, depth_limit=0)]
     assert [each.fault for each in play(Ring(blueprint_of(game)), jobs)] == [True, False]
+
+
+@pytest.mark.parametrize("moves", [3, 5, 100])
+def test_a_walk_agrees(moves):
+    game = propnet.loads(symmetric_walk(6, moves), engine="interpreter")
+    assert_agrees(game, Ring(blueprint_of(game)), [Job(start_of(game), 12, moves)])
+
+
+@pytest.mark.parametrize("name", ["tic_tac_toe", "connect_four", "goofspiel", "breakthrough", "oopsy_nim"])
+def test_the_random_bits_behind_one_choice_are_independent(name):
+    """The generator is linear over GF(2), so that is a matter of rank."""
+    ring, runs = Ring(blueprint_of(bundled(name))), 128
+    generators = [SoftwareGenerator(ring.random_bits, seed) for seed in range(1, runs + 1)]
+    for phase in range(len(ring.phases)):
+        for picker in pickers_of(ring, phase):
+            basis = []
+            for tap in itertools.chain(picker.fraction, *picker.dither_terms):
+                bits = (each[40 + 7 * n + tap.cycle] >> tap.place & 1 for n, each in enumerate(generators))
+                vector = sum(bit << n for n, bit in enumerate(bits))
+                for known in basis:
+                    vector = min(vector, vector ^ known)
+                assert vector
+                basis.append(vector)
+
+
+def test_a_playout_s_steps_share_no_term_of_a_dither():
+    ring = Ring(blueprint_of(bundled("tic_tac_toe")), levels=99)
+    assert min(turn.stages for turn in ring.turns) == len(Dither.AGES)
