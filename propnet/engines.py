@@ -71,7 +71,7 @@ class Engines:
     def logic(self, progress: Progress | None = None) -> "LogicEngine":
         if self._logic is not None:
             return self._logic
-        from propnet.gdl.chance import with_goal_for_chance
+        from propnet.gdl.goals import with_goal_for_chance
         from propnet.gdl.reading import read
         from propnet.logic.engine import LogicEngine
 

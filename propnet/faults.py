@@ -1,5 +1,6 @@
 """What the rules must give in every state, and what to say when they do not."""
 
+import math
 import re
 from collections.abc import Collection
 
@@ -8,6 +9,7 @@ from propnet.state import State
 
 _SCORE = re.compile(r"-?[0-9]{1,6}")
 _MOST_LISTED = 100
+_MOST_SHOWN, _LINE_WIDTH = 40, 100
 
 
 def as_score(goal: str) -> int | None:
@@ -17,17 +19,18 @@ def as_score(goal: str) -> int | None:
 def score(game: str, state: State, role: str, goals: Collection[str]) -> int:
     if len(goals) != 1:
         found = f"{len(goals)} goals ({', '.join(goals)})" if goals else "no goal"
-        raise RuleError(f"{game}: {role} has {found}, but needs exactly one, {_in(state)}")
+        raise RuleError(f"{game}: {role} has {found}, but needs exactly one, in {described(state)}")
     (goal,) = goals
     if (points := as_score(goal)) is None:
         raise RuleError(
-            f"{game}: the goal of {role} is {goal}, not a whole number from 0 to 100, {_in(state)}"
+            f"{game}: the goal of {role} is {goal}, not a whole number of up to six digits, "
+            f"in {described(state)}"
         )
     return points
 
 
 def dead_end(game: str, state: State, role: str) -> RuleError:
-    return RuleError(f"{game}: {role} has no legal move, though the game is not over, {_in(state)}")
+    return RuleError(f"{game}: {role} has no legal move, though the game is not over, in {described(state)}")
 
 
 def foreign(game: str, fluent: str) -> ArgumentError:
@@ -39,5 +42,24 @@ def listed(terms: Collection[str]) -> str:
     return " ".join(list(terms)[:_MOST_LISTED]) + more
 
 
-def _in(state: State) -> str:
-    return f"in the state {listed(sorted(state._fluents))}" if state._fluents else "in the empty state"
+def shown(fluents: Collection[str], most: float = math.inf, indent: str = "") -> str:
+    """The fluents in lines that fit a terminal. Those past the first `most` are only counted."""
+    lines = [""]
+    for number, fluent in enumerate(fluents):
+        word = fluent if number < most else f"and {len(fluents) - number:,} more"
+        if lines[-1] and len(indent) + len(lines[-1]) + len(word) >= _LINE_WIDTH:
+            lines.append("")
+        lines[-1] += f" {word}"
+        if number >= most:
+            break
+    return "\n".join(indent + line.lstrip() for line in lines)
+
+
+def described(state: State) -> str:
+    """For the end of a sentence. A large state gets lines of its own, and is cut short."""
+    fluents = sorted(state._fluents)
+    if not fluents:
+        return "the empty state"
+    if sum(map(len, fluents)) + len(fluents) <= _LINE_WIDTH // 2:
+        return f"the state {' '.join(fluents)}"
+    return f"the state\n{shown(fluents, _MOST_SHOWN, '  ')}"

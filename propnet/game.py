@@ -1,5 +1,6 @@
 """The public face of a loaded game."""
 
+import functools
 import math
 import numbers
 import secrets
@@ -65,6 +66,14 @@ class Game:
     def text(self) -> str:
         """The rule sheet, which `propnet.loads` makes the same game of."""
         return self._engines.build.source.text
+
+    @functools.cached_property
+    def goal_range(self) -> tuple[int, int]:
+        """The lowest and the highest goal that a player can have, as far as the sheet's text shows."""
+        from propnet.gdl.goals import goal_range
+        from propnet.gdl.reading import read
+
+        return goal_range(read(self._engines.build.source)[0])
 
     @property
     def graph(self) -> "Propnet":

@@ -49,11 +49,24 @@ def test_without_sees_each_role_is_told_every_move():
 
 
 @pytest.mark.parametrize("engine", ["interpreter", "logic"])
-def test_a_sheet_that_uses_sees_in_a_body_hides_nothing(engine):
-    game = propnet.loads("(role p) (sees p far) (<= (legal p (look ?x)) (sees p ?x))", engine=engine)
+def test_a_sheet_that_uses_sees_in_a_body_still_hides(engine):
+    game = propnet.loads(
+        """(role p) (role random) (legal random (put left)) (legal random (put right))
+        (sees p far) (<= (legal p (look ?x)) (sees p ?x))""",
+        engine=engine,
+    )
+    assert game.hides_information
+    assert game.percepts(game.initial_state, ["(look far)", "(put left)"]) == ({"far"}, set())
+
+
+@pytest.mark.parametrize("engine", ["interpreter", "logic"])
+def test_a_sees_that_tells_no_role_anything_is_the_sheet_s_own(engine):
+    game = propnet.loads(
+        "(role p) (post owl far) (<= (sees ?a ?x) (post ?a ?x)) (<= (legal p (look ?x)) (sees owl ?x))",
+        engine=engine,
+    )
     assert not game.hides_information
     assert game.percepts(game.initial_state, ["(look far)"]) == ({"(does p (look far))"},)
-    assert "ordinary relation" in game.warnings[0]
 
 
 def test_the_moves_must_be_legal():
@@ -80,3 +93,12 @@ def test_chance_scores_nothing_where_the_sheet_gives_it_no_goal(engine, face, go
     )
     assert game.goals(game.next_state(game.initial_state, ["wait", f"(toss {face})"])) == goals
     assert game.playouts(game.initial_state, 2000, seed=1).mean_goals == pytest.approx((50, 50), abs=6)
+
+
+@pytest.mark.parametrize("engine", EVERY_ENGINE)
+def test_no_rule_reads_the_goal_that_chance_is_given(engine):
+    game = propnet.loads(
+        """(role p) (role random) (<= (goal p 30) (not (goal random 0))) (<= (goal p 60) (goal random 0))""",
+        engine=engine,
+    )
+    assert game.goals(game.initial_state) == (30, 0)

@@ -1,14 +1,30 @@
 """A rule sheet as a START message carries it."""
 
+import itertools
+
 from propnet.gdl.reading import read
 from propnet.gdl.source import Source
 from propnet.gdl.syntax import Atom, Body, Literal, Or, Rule, Sheet, Term, Variable
+from propnet.ground.clauses import without_or
 
 
 def as_kif(text: str) -> str:
     """One line of KIF, whatever the sheet's syntax. Each symbol has one spelling, as other players need."""
     sheet, _ = read(Source.from_text("<string>", text))
-    return " ".join(_Writer(sheet).rule(rule) for rule in sheet.rules)
+    names = (name for number in itertools.count() if (name := f"either{number}") not in sheet.spellings)
+    rules = []
+    for rule in sheet.rules:
+        # ggp-base knows `or`, but takes `and` for a relation that never holds.
+        if _needs_and(rule.body):
+            rules += [Rule(clause.head, clause.body) for clause in without_or(sheet, rule, names)]
+        else:
+            rules.append(rule)
+    return " ".join(_Writer(sheet).rule(rule) for rule in rules)
+
+
+def _needs_and(body: Body) -> bool:
+    branches = (branch for literal in body if isinstance(literal, Or) for branch in literal.branches)
+    return any(len(branch) != 1 or _needs_and(branch) for branch in branches)
 
 
 class _Writer:
@@ -27,11 +43,7 @@ class _Writer:
 
     def _literal(self, literal: Literal) -> str:
         if isinstance(literal, Or):
-            branches = (
-                self._literals(branch) if len(branch) == 1 else f"(and {self._literals(branch)})"
-                for branch in literal.branches
-            )
-            return f"(or {' '.join(branches)})"
+            return f"(or {' '.join(map(self._literals, literal.branches))})"
         name = literal.name if isinstance(literal, Atom) else "distinct"
         sentence = self._term((name, *literal.arguments) if literal.arguments else name)
         return sentence if literal.positive else f"(not {sentence})"

@@ -47,7 +47,7 @@ class RemotePlayer(Follower):
         rules, clocks = as_kif(self._game.text), self._clocks
         start = Start(self._match, role, rules, clocks.start, clocks.play)
         reply = _ask(self._url, start, clocks.start + GRACE_SECONDS)
-        if reply.lower() != "ready":
+        if reply.lower() == "busy":  # ggp-base takes any reply for `ready`, so players give all sorts
             raise PlayerError("refusal", f"{self._url} answered START with {reply[:200]!r}")
 
     def choose(self, state: State, role: str) -> Decision:

@@ -7,11 +7,11 @@ from host.study.part import OutOfTimeError, Part
 from host.study.results import NeverLegal, Solved
 from propnet import Game, LimitError, RuleError
 from propnet.build.budget import Budget
+from propnet.gdl.dependencies import INPUT
 from propnet.gdl.reading import read
 from propnet.gdl.source import Source
 from propnet.lint.budgeted import in_child
 from propnet.lint.positions import Positions
-from propnet.lint.relations import INPUT
 from propnet.lint.survey import Survey
 
 _MOST_SOLVED_STATES = 20_000

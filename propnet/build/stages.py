@@ -28,7 +28,7 @@ class Stage:
 
 
 def _network(made: Made, *, labelled: bool) -> "tuple[Network, tuple[str, ...]]":
-    from propnet.gdl.chance import with_goal_for_chance
+    from propnet.gdl.goals import with_goal_for_chance
     from propnet.gdl.reading import read
     from propnet.ground.grounder import ground
     from propnet.net.network import build_network

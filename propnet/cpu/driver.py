@@ -183,7 +183,7 @@ def _run(
 
 @inlined
 def _draw(generator: Words, rows: Words, count: int, dithers: Integers, phase: int) -> None:
-    """Fill `count` rows with random bits, and the next with each role's dither, which a word's lanes share."""
+    """Fill `count` rows with random bits, and the next with each role's dither, one for each word."""
     a, b, c, counter = load(generator, 0), load(generator, 1), load(generator, 2), load(generator, 3)
     for row in range(FIRST_RANDOM, FIRST_RANDOM + count):
         output, a, b, c, counter = _sfc64(a, b, c, counter)

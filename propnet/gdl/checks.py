@@ -18,10 +18,12 @@ from propnet.gdl.dependencies import (
     TRUE,
     Dependencies,
 )
+from propnet.gdl.domains import symbol_of, symbols_in
 from propnet.gdl.remarks import MAX_REMARKS, Remark
 from propnet.gdl.syntax import Atom, Body, Or, Rule, Sheet, Term, Variable, atoms, bound_variables, variables
 
 _RESERVED_ARITY = dict((*RESULTS, TRUE, DOES))
+_KNOWS = ("knows", 1), ("knows", 2)
 _MAY_NOT_USE = {
     INIT: (TRUE, DOES, NEXT, LEGAL, GOAL, TERMINAL),
     LEGAL: (DOES,),
@@ -36,12 +38,14 @@ def roles(sheet: Sheet) -> tuple[str, ...]:
 
 
 def hides_information(sheet: Sheet) -> bool:
-    """GDL-II has `sees` only in heads. Plain GDL may use the name for a relation of its own."""
-    return any(rule.head.relation == SEES for rule in sheet.rules) and _use_of_sees(sheet) is None
-
-
-def _use_of_sees(sheet: Sheet) -> Atom | None:
-    return next((atom for rule in sheet.rules for atom in atoms(rule.body) if atom.relation == SEES), None)
+    """Plain GDL may have a `sees` of its own: one that some body reads, and that tells no role anything."""
+    if not any(rule.head.relation == SEES for rule in sheet.rules):
+        return False
+    if not any(atom.relation == SEES for rule in sheet.rules for atom in atoms(rule.body)):
+        return True
+    told = symbols_in(sheet, SEES, 0)
+    declared = (rule.head.arguments[0] for rule in sheet.rules if rule.head.relation == ROLE)
+    return told is None or any(symbol_of(role) in told for role in declared if not isinstance(role, Variable))
 
 
 def errors(sheet: Sheet) -> Iterator[Remark]:
@@ -51,9 +55,16 @@ def errors(sheet: Sheet) -> Iterator[Remark]:
     yield from _dependency_errors(sheet)
 
 
-def missing_role(sheet: Sheet, example: str) -> Iterator[Remark]:
-    if not any(rule.head.relation == ROLE for rule in sheet.rules):
+def omissions(sheet: Sheet, example: str) -> Iterator[Remark]:
+    """The errors that only a whole sheet shows. `example` declares a role."""
+    defined = {rule.head.relation for rule in sheet.rules}
+    if ROLE not in defined:
         yield Remark(None, f"the game has no role; declare one, as in {example}", "no-role")
+    for rule in sheet.rules:
+        for atom in atoms(rule.body):
+            if atom.relation in _KNOWS and atom.relation not in defined:
+                cause = "knows is GDL-III, which propnet does not read; it reads GDL and GDL-II"
+                yield Remark(atom.offset, cause, "gdl-iii")
 
 
 def warnings(sheet: Sheet) -> Iterator[Remark]:
@@ -62,9 +73,6 @@ def warnings(sheet: Sheet) -> Iterator[Remark]:
     functions = ((*use, atom) for atom in sentences for use in _functions(atom.arguments))
     yield from _arity_warnings(sheet, "relations", relations, _RESERVED_ARITY)
     yield from _arity_warnings(sheet, "functions", functions, {})
-    if use := _use_of_sees(sheet):
-        cause = "sees is used in a body, so it is an ordinary relation and every role is told every move"
-        yield Remark(use.offset, cause, "sees")
 
 
 def rule_errors(sheet: Sheet, rule: Rule) -> Iterator[Remark]:

@@ -15,6 +15,8 @@ LEGAL: Relation = ("legal", 2)
 GOAL: Relation = ("goal", 2)
 TERMINAL: Relation = ("terminal", 0)
 SEES: Relation = ("sees", 2)
+BASE: Relation = ("base", 1)
+INPUT: Relation = ("input", 2)
 RESULTS = (ROLE, INIT, NEXT, LEGAL, GOAL, TERMINAL, SEES)
 
 
@@ -23,7 +25,7 @@ class Dependencies:
 
     def __init__(self, rules: Iterable[Rule]) -> None:
         self.graph: nx.DiGraph[Relation] = nx.DiGraph()
-        self.graph.add_nodes_from((*RESULTS, TRUE, DOES))
+        self.graph.add_nodes_from((*RESULTS, TRUE, DOES, BASE, INPUT))
         self._negations: list[tuple[Relation, Relation]] = []
         for rule in rules:
             self.graph.add_node(rule.head.relation)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from propnet.errors import LimitError
 from propnet.gdl.remarks import MAX_REMARKS, MistakeError, Remark
 from propnet.gdl.source import Source
-from propnet.gdl.syntax import Atom, Body, Distinct, Or, Rule, Sheet, Term, Variable
+from propnet.gdl.syntax import Atom, Body, Distinct, Or, Relation, Rule, Sheet, Term, Variable
 
 MAX_NESTING = 100
 
@@ -30,15 +30,17 @@ class Parsed:
     sheet: Sheet
     errors: list[Remark]
     warnings: list[Remark]
+    malformed: Sequence[tuple[Remark, Relation]] = ()
+    """Further errors, each in the body of a rule for that relation."""
 
 
-def check_nesting(source: Source, marks: re.Pattern[str]) -> None:
+def check_nesting(source: Source, text: str, marks: re.Pattern[str]) -> None:
     """A quick pass before parsing. `marks` finds parentheses, comments, and as `rule` what marks a rule.
 
     The count starts again at each rule, so that rules left open are reported as that.
     """
     depth = 0
-    for mark in marks.finditer(source.text):
+    for mark in marks.finditer(text):
         if mark.lastgroup == "rule":
             depth = mark[0].count("(")
         elif mark[0] == ")" and depth:
@@ -68,16 +70,21 @@ class RuleBuilder:
         self.warnings: list[Remark] = []
 
     def build(self, forms: Iterable[Form]) -> Parsed:
-        rules, malformed = [], []
+        rules, errors, malformed = [], [], []
         for form in forms:
+            head = None
             try:
-                rules.append(self._rule(form))
+                head, body = self._head_and_body(form)
+                rules.append(Rule(head, self._conjunction(body, positive=True)))
             except MistakeError as mistake:
-                malformed.append(mistake.remark)
-                if len(malformed) > MAX_REMARKS:
+                if head:
+                    malformed.append((mistake.remark, head.relation))
+                else:
+                    errors.append(mistake.remark)
+                if len(errors) > MAX_REMARKS:
                     break
         sheet = Sheet(self._source, tuple(rules), self.spellings)
-        return Parsed(sheet, self.errors + malformed, self.warnings)
+        return Parsed(sheet, self.errors + errors, self.warnings, malformed)
 
     def _split(self, form: Form) -> tuple[str, Sequence[Form]]:
         """The name that a form starts with, and its arguments."""
@@ -89,13 +96,13 @@ class RuleBuilder:
             raise MistakeError(first.offset, f"expected a name here, not {found}")
         return first.symbol, form.items[1:]
 
-    def _rule(self, form: Form) -> Rule:
+    def _head_and_body(self, form: Form) -> tuple[Atom, Sequence[Form]]:
         name, parts = self._split(form)
         if name != "<=":
-            return Rule(self._head(form))
+            return self._head(form), ()
         if not parts:
             raise MistakeError(form.offset, "this rule has no head")
-        return Rule(self._head(parts[0]), self._conjunction(parts[1:], positive=True))
+        return self._head(parts[0]), parts[1:]
 
     def _head(self, form: Form) -> Atom:
         name, arguments = self._split(form)

@@ -2,44 +2,81 @@
 
 sentence    = term [":-" disjunction] ["."]
 disjunction = conjunction {"|" conjunction}
-conjunction = literal {"&" literal}
-literal     = {"~"} (term | "(" disjunction ")")
+conjunction = literal {("&" | ",") literal}
+literal     = {"~" | "not" | "\\+"} (term | "(" disjunction ")")
 term        = variable | name ["(" [term {"," term}] ")"]
 """
 
 import re
+from collections import Counter
+from dataclasses import replace
 
 from propnet.gdl.forms import Form, Parsed, RuleBuilder, check_nesting, unreadable
 from propnet.gdl.remarks import MAX_REMARKS, MistakeError, Remark
 from propnet.gdl.source import Source
+from propnet.gdl.syntax import Atom, Literal, Or, Rule, atoms, leaves, variables
 
 _TOKEN = re.compile(
-    r"""(?:\s|%[^\n]*)*+
+    r"""(?:\s|%[^\n]*|/\*(?s:.*?)(?:\*/|(?P<unclosed>\Z)))*+
         (?: (?P<word> (?:-(?=[0-9]))? (?: [\w\0] | [^\s\0-\x7f] | (?<=[0-9])\.(?=[0-9]) )++ )
-          | (?P<sign> :- | :: | <= | \\\+ | [!\\]?=+ | ;[^\n]* | . | \Z ) )""",
+          | (?P<sign> :- | :: | <= | \.\. | \*% | \\\+ | [!\\]?=+ | ;[^\n]* | . | \Z ) )""",
     re.VERBOSE,
 )
-_MARKS = re.compile(r"(?P<rule>:-)|[()]|[%;][^\n]*")
+_MARKS = re.compile(r"(?P<rule>:-)|[()]|[%;][^\n]*|/\*(?s:.*?)(?:\*/|\Z)")
 _END = ""
-_CONTINUING = frozenset({":-", "&", "|", "~", ",", "("})
+_AND, _NOT = ("&", ","), ("~", "not", "\\+")
+_CONTINUING = frozenset({":-", "|", "(", *_AND, *_NOT})
+_ARITHMETIC = "GDL has no arithmetic, as ASP has: list the numbers in facts such as succ(1, 2)"
+_TUPLES = "GDL has no tuples, as ASP has: give the term a name, as in pair(X, Y)"
 # For what other logic languages would have here, by its first characters.
 _HINTS = {
-    ",": "literals are joined by '&'",
     ";": "in infix GDL a comment starts with '%', and `or` is '|'",
-    "<=": "in infix GDL a rule is written `head :- body`",
+    "<=": f"in infix GDL a rule is written `head :- body`. {_ARITHMETIC}",
     "?": "in infix GDL a variable starts with a capital letter",
-    "\\+": "`not` is written '~'",
+    "..": "GDL has no ranges, as ASP has: write a fact for each number",
+    "#": "GDL has no directives or aggregates, as ASP has; and a comment starts with '%'",
+    "{": "GDL has no choice rules or aggregates, as ASP has",
+    "*%": "a block comment is written /* like this */",
+    **dict.fromkeys("+-*/<>\\", _ARITHMETIC),
     "::": "operation rules are not GDL; define `next` instead",
     ":-": "does the rule before this one end in a stray '&' or '|'?",
     **dict.fromkeys(("!=", "\\="), "write distinct(X, Y)"),
-    **dict.fromkeys(("=", "=="), "write ~distinct(X, Y)"),
+    **dict.fromkeys(("=", "=="), f"to compare two terms, write ~distinct(X, Y). {_ARITHMETIC}"),
 }
 
 
 def parse_all(source: Source) -> Parsed:
-    check_nesting(source, _MARKS)
+    check_nesting(source, source.text, _MARKS)
     builder = RuleBuilder(source)
-    return builder.build(_Parser(source, builder).sentences())
+    parsed = builder.build(_Parser(source, builder).sentences())
+    rules = [
+        part for rule in parsed.sheet.rules for part in _without_negated_wildcards(rule, builder.spellings)
+    ]
+    return replace(parsed, sheet=replace(parsed.sheet, rules=tuple(rules)))
+
+
+def _without_negated_wildcards(rule: Rule, spellings: dict[str, str]) -> list[Rule]:
+    """As in Prolog and ASP, `not cell(X, _)` says that there is no such cell. GDL needs a rule for that."""
+    if all(atom.positive for atom in atoms(rule.body)):
+        return [rule]
+    uses = Counter(
+        each for literal in (rule.head, *leaves(rule.body)) for each in set(variables(literal.arguments))
+    )
+    helpers: list[Rule] = []
+
+    def mended(literal: Literal) -> Literal:
+        if isinstance(literal, Or):
+            return Or(tuple(tuple(map(mended, branch)) for branch in literal.branches))
+        own = dict.fromkeys(variables(literal.arguments))
+        kept = tuple(each for each in own if uses[each] > 1 or spellings[each.name][0] != "_")
+        if literal.positive or not isinstance(literal, Atom) or len(kept) == len(own):
+            return literal
+        name = f"some-{literal.name}-{len(spellings)}"  # no infix name has a hyphen
+        spellings[name] = name
+        helpers.append(Rule(Atom(name, kept, offset=literal.offset), (replace(literal, positive=True),)))
+        return Atom(name, kept, positive=False, offset=literal.offset)
+
+    return [Rule(rule.head, tuple(map(mended, rule.body))), *helpers]
 
 
 class _Parser:
@@ -48,7 +85,7 @@ class _Parser:
         self._matches = _TOKEN.finditer(source.text)
         self._token = self._previous = _END
         self._offset = self._previous_offset = self._variables_read = 0
-        self._is_word = False
+        self._is_word = self._has_full_stops = False
         self._names: dict[str, str] = {}
         self._forms: list[Form] = []
         self._advance()
@@ -56,6 +93,10 @@ class _Parser:
     def sentences(self) -> list[Form]:
         open_rule = None  # the offset of the rule just read, unless a full stop ended it
         while self._token != _END and len(self._builder.errors) <= MAX_REMARKS:
+            if self._is_lisp_comment(after_open_rule=open_rule is not None):
+                self._advance()
+                open_rule = None
+                continue
             start = self._offset
             runs_on = open_rule is not None and not self._starts_line_like(open_rule)
             try:
@@ -77,27 +118,39 @@ class _Parser:
             form = Form(start, "", [Form(start, "<="), form, self._disjunction()])
         elif runs_on:
             # With optional full stops, a forgotten '&' turns the rest of a rule into facts.
-            if self._variables_read > variables_before or self._token in ("&", "|"):
+            if self._variables_read > variables_before or self._token in (*_AND, "|"):
                 raise MistakeError(start, "expected '&' before this literal")
             cause = "this is read as a fact; put '&' before it if it is part of the rule, or else a full stop"
             self._builder.warnings.append(Remark(start, cause, "missing-and"))
-        if not self._is_word and self._token not in (".", _END):
+        if not (
+            self._is_word or self._token in (".", _END) or self._is_lisp_comment(after_open_rule=is_rule)
+        ):
             raise self._unexpected("'&', '|' or the end of the rule" if is_rule else "':-' or the next fact")
         self._forms.append(form)
+        self._has_full_stops |= self._token == "."
         return None if self._accept(".") or not is_rule else start
+
+    def _is_lisp_comment(self, *, after_open_rule: bool) -> bool:
+        """Whether this is a `;` that cannot be Prolog's `or`."""
+        if not self._token.startswith(";"):
+            return False
+        line_ends = self._source.text.count("\n", self._previous_offset, self._offset)
+        if after_open_rule:
+            return line_ends > 1 and not self._has_full_stops
+        return line_ends > 0 or self._previous in (_END, ".")
 
     def _disjunction(self) -> Form:
         branches: list[Form] = []
         while not branches or self._accept("|"):
             literals = [self._literal()]
-            while self._accept("&"):
+            while self._accept(*_AND):
                 literals.append(self._literal())
             branches.append(_joined("and", literals))
         return _joined("or", branches)
 
     def _literal(self) -> Form:
         start, positive = self._offset, True
-        while self._accept("~"):
+        while self._accept(*_NOT):
             positive = not positive
         if self._token == "(":
             opened = self._open()
@@ -109,7 +162,11 @@ class _Parser:
 
     def _term(self, expected: str) -> Form:
         if not self._is_word:
-            raise self._unexpected(expected)
+            raise (
+                MistakeError(self._offset, _TUPLES)
+                if (expected, self._token) == ("a term", "(")
+                else self._unexpected(expected)
+            )
         word, name = self._token, Form(self._offset, self._symbol())
         self._advance()
         if self._token != "(":
@@ -159,7 +216,9 @@ class _Parser:
             return MistakeError(self._previous_offset, f"the sheet ends here, but {expected} must follow")
         if token == ")" and self._previous not in _CONTINUING:
             return MistakeError(self._offset, "unbalanced parentheses: this ')' closes nothing")
-        hint = "" if token in (",", ":-") and self._previous in _CONTINUING else _HINTS.get(token, "")
+        hint = "" if token == ":-" and self._previous in _CONTINUING else _HINTS.get(token, "")
+        if token[0] == "-" and self._is_word:  # X-1
+            hint = _ARITHMETIC
         cause = unreadable(token) or f"expected {expected}, not '{token}'{hint and '; '}{hint}"
         return MistakeError(self._offset, cause)
 
@@ -177,14 +236,17 @@ class _Parser:
             return False
         return self._source.place(self._offset)[1] <= self._source.place(earlier)[1]
 
-    def _accept(self, sign: str) -> bool:
-        if self._token != sign:
+    def _accept(self, *signs: str) -> bool:
+        if self._token not in signs:
             return False
         self._advance()
         return True
 
     def _advance(self) -> None:
         match = next(self._matches)
+        if match["unclosed"] is not None:
+            opening = self._source.text.rfind("/*", match.start())
+            self._builder.errors.append(Remark(opening, "this comment is never closed by '*/'", "syntax"))
         self._previous, self._previous_offset = self._token, self._offset
         self._is_word = match.lastgroup == "word"
         self._token = match["word" if self._is_word else "sign"]

@@ -5,10 +5,11 @@ import re
 from propnet.gdl import checks, infix, kif
 from propnet.gdl.forms import Parsed
 from propnet.gdl.remarks import foremost
+from propnet.gdl.repairs import repaired
 from propnet.gdl.source import Source
 from propnet.gdl.syntax import Sheet
 
-_OPENS_WITH_LIST = re.compile(r"(?:\s|[;%][^\n]*)*+(?:\(|\Z)")
+_OPENS_WITH_LIST = re.compile(r"(?:\s|[;%][^\n]*)*+(?:\(|#\||\Z)")
 _COMMENT = re.compile(r"[;%][^\n]*")
 _ONLY_IN_KIF = re.compile(r"\(\s*+(?:<=|role\s++[^\s(),&|])", re.IGNORECASE)
 
@@ -24,10 +25,10 @@ def read(source: Source) -> tuple[Sheet, tuple[str, ...]]:
 def examine(source: Source) -> Parsed:
     """Return the well-formed rules, with the errors and warnings. Only a passed limit is raised."""
     syntax = kif if is_kif(source.text) else infix
-    parsed: Parsed = syntax.parse_all(source)
+    parsed = repaired(syntax.parse_all(source))
     errors = [*parsed.errors, *checks.errors(parsed.sheet)]
-    if not parsed.errors:  # or the role may be in what could not be read
-        errors += checks.missing_role(parsed.sheet, "(role player)" if syntax is kif else "role(player)")
+    if not parsed.errors:  # or what is missing may be in what could not be read
+        errors += checks.omissions(parsed.sheet, "(role player)" if syntax is kif else "role(player)")
     return Parsed(parsed.sheet, errors, [*parsed.warnings, *checks.warnings(parsed.sheet)])
 
 

@@ -1,7 +1,7 @@
 """Terms, literals and rules. Names are held in lower case; `Sheet.spellings` has the author's."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 from propnet.gdl.source import Source
@@ -94,6 +94,20 @@ def leaves(body: Body) -> Iterator[Atom | Distinct]:
 
 def atoms(body: Body) -> Iterator[Atom]:
     return (literal for literal in leaves(body) if isinstance(literal, Atom))
+
+
+def renamed(rule: Rule, relation: Relation, name: str) -> Rule:
+    """The rule with another name for one relation, in its head and its body."""
+
+    def atom(each: Atom) -> Atom:
+        return replace(each, name=name) if each.relation == relation else each
+
+    def literal(each: Literal) -> Literal:
+        if isinstance(each, Or):
+            return Or(tuple(tuple(map(literal, branch)) for branch in each.branches))
+        return atom(each) if isinstance(each, Atom) else each
+
+    return Rule(atom(rule.head), tuple(map(literal, rule.body)))
 
 
 def bound_variables(body: Body) -> set[Variable]:

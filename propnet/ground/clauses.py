@@ -52,15 +52,17 @@ def clauses_of(sheet: Sheet) -> list[Clause]:
     dependencies = Dependencies(sheet.rules)
     needed = dependencies.needed_by({*RESULTS, *dependencies.self_negating()})
     names = (f"or {number}" for number in itertools.count())
-    clauses: list[Clause] = []
-    for rule in sheet.rules:
-        if rule.head.relation in needed:
-            flat = list(itertools.islice(_flatten(rule, names), MAX_CLAUSES_PER_RULE + 1))
-            if len(flat) > MAX_CLAUSES_PER_RULE:
-                cause = f"this rule's `or`s combine in more than the limit of {MAX_CLAUSES_PER_RULE:,} ways"
-                raise LimitError(sheet.source.message(rule.head.offset, cause))
-            clauses += flat
-    return list(dict.fromkeys(clauses))
+    rules = (rule for rule in sheet.rules if rule.head.relation in needed)
+    return list(dict.fromkeys(clause for rule in rules for clause in without_or(sheet, rule, names)))
+
+
+def without_or(sheet: Sheet, rule: Rule, names: Iterator[str]) -> list[Clause]:
+    """Clauses that mean the same as the rule. `names` are for any new relations that they need."""
+    clauses = list(itertools.islice(_flatten(rule, names), MAX_CLAUSES_PER_RULE + 1))
+    if len(clauses) > MAX_CLAUSES_PER_RULE:
+        cause = f"this rule's `or`s combine in more than the limit of {MAX_CLAUSES_PER_RULE:,} ways"
+        raise LimitError(sheet.source.message(rule.head.offset, cause))
+    return clauses
 
 
 def _ways(body: Body) -> int:

@@ -3,13 +3,15 @@
 from collections.abc import Callable
 
 from propnet.errors import Error, LimitError, SheetError
+from propnet.gdl.goals import with_goal_for_chance
 from propnet.gdl.source import Source
 from propnet.gdl.syntax import Sheet
 from propnet.lint import cycles, declared
 from propnet.lint.budgeted import in_child
 from propnet.lint.findings import Coverage, Finding, Played, of_error, of_remarks
 from propnet.lint.settings import Settings
-from propnet.lint.text import TextCheck
+from propnet.lint.text import TextCheck, late_binders
+from propnet.lint.ways import KINDS
 from propnet.loading import load, path_of
 
 Progress = Callable[[str], None]
@@ -48,6 +50,13 @@ class Checker:
         except Error as error:
             return [of_error(str(self._path), error, "failed")]
         self.coverage = played.coverage
+        if any(finding.kind in KINDS for finding in played.findings):
+            played.findings += of_remarks(text.sheet.source, "note", late_binders(text.sheet))
+        elif not (played.findings or self.coverage.exhaustive or self.coverage.playouts):
+            cause = (
+                f"no random game ended in {self._settings.seconds:g} s, so play is unchecked; raise --seconds"
+            )
+            played.findings.append(Finding("error", "unplayed", f"{self.name}: {cause}"))
         if refusal:
             cause = (
                 "there is no propnet, so play is on the slower `logic`, and base and input are not checked"
@@ -76,7 +85,8 @@ class Checker:
                 if settings.engine != "auto":
                     raise
                 refusal = error
-        return slow_play.play(self.name, LogicEngine(self.name, sheet), settings, progress), refusal
+        reasoner = LogicEngine(self.name, with_goal_for_chance(sheet))
+        return slow_play.play(self.name, reasoner, settings, progress), refusal
 
     def _cycles(self, text: TextCheck, progress: Progress) -> list[Finding]:
         found: list[Finding] = []

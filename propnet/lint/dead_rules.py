@@ -7,14 +7,13 @@ from typing import TypeAlias
 import networkx as nx
 
 from propnet.gdl.dependencies import DOES, INIT, LEGAL, NEXT, TRUE, Dependencies
+from propnet.gdl.domains import FEEDS, Domains, Obstacle, Slot, Symbol, symbol_of
 from propnet.gdl.remarks import Remark
 from propnet.gdl.syntax import Atom, Distinct, Or, Relation, Rule, Sheet, Variable, atoms
-from propnet.lint.domains import FEEDS, Domains, Obstacle, Slot, Symbol, symbol_of
 from propnet.lint.relations import RESERVED, suggestion
 
 _NEVER = "this rule can never fire"
 _KIND = "never-fires"
-_LEAST_BUDGET = 1_000_000
 _FLUENT, _MOVE = Slot(TRUE, False, 0), Slot(DOES, False, 1)
 
 _Shape: TypeAlias = tuple[Relation, Symbol | None]
@@ -29,12 +28,12 @@ class DeadRules:
     def __init__(self, sheet: Sheet) -> None:
         self._sheet = sheet
         dependencies = Dependencies(sheet.rules)
-        needed = dependencies.needed_by(filter(dependencies.graph.has_node, RESERVED))
+        needed = dependencies.needed_by(RESERVED)
         self._rules = [rule for rule in sheet.rules if rule.head.relation in needed]
         self._defined = {rule.head.relation for rule in self._rules}
         groups = nx.strongly_connected_components(dependencies.graph)
         self._group = {relation: number for number, members in enumerate(groups) for relation in members}
-        self._domains = Domains(self._rules, _LEAST_BUDGET + 2 * len(sheet.source.text))
+        self._domains = Domains(self._rules, sheet.source)
         self.open = [
             rule
             for rule in self._rules

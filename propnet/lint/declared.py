@@ -7,11 +7,11 @@ not is surely unreachable; nothing between the two is reported.
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
+from propnet.gdl.dependencies import BASE, INPUT
 from propnet.gdl.remarks import Remark
 from propnet.gdl.syntax import Sheet
 from propnet.lint.findings import Played, counted
 from propnet.lint.probes import Answers
-from propnet.lint.relations import BASE, INPUT
 
 _EXAMPLES = 5
 

@@ -5,11 +5,10 @@ It only grounds what play depends on. So the sheet's `goal` gets another name, a
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from propnet.gdl.dependencies import DOES, GOAL, ROLE, TRUE
-from propnet.gdl.syntax import Atom, Body, Literal, Or, Rule, Sheet, Term
-from propnet.lint.relations import BASE, INPUT
+from propnet.gdl.dependencies import BASE, DOES, GOAL, INPUT, ROLE, TRUE
+from propnet.gdl.syntax import Atom, Body, Rule, Sheet, Term, renamed
 
 # No sheet can spell a symbol with a semicolon.
 _OWN_GOAL, _FIRES, _DECLARES = ";goal", ";fires", ";declares"
@@ -33,9 +32,12 @@ def ask(sheet: Sheet, rules: Sequence[Rule]) -> Iterator[Answers]:
 
     def probe(question: str, number: int, about: tuple[Term, ...], body: Body) -> Rule:
         symbols.append(label := f";{number}")
-        return Rule(Atom(GOAL[0], (role, (question, label, *about))), _renamed(body))
+        return Rule(
+            Atom(GOAL[0], (role, (question, label, *about))),
+            renamed(Rule(Atom(label), body), GOAL, _OWN_GOAL).body,
+        )
 
-    probed = [Rule(_renamed_atom(rule.head), _renamed(rule.body)) for rule in sheet.rules]
+    probed = [renamed(rule, GOAL, _OWN_GOAL) for rule in sheet.rules]
     probed += [probe(_FIRES, number, (), rule.body) for number, rule in enumerate(rules)]
     probed += [
         probe(_DECLARES, rule.head.offset, rule.head.arguments, rule.body)
@@ -59,16 +61,3 @@ def ask(sheet: Sheet, rules: Sequence[Rule]) -> Iterator[Answers]:
             for atom in program.atoms[relation]
         },
     )
-
-
-def _renamed_atom(atom: Atom) -> Atom:
-    return replace(atom, name=_OWN_GOAL) if atom.relation == GOAL else atom
-
-
-def _renamed(body: Body) -> Body:
-    def renamed(literal: Literal) -> Literal:
-        if isinstance(literal, Or):
-            return Or(tuple(map(_renamed, literal.branches)))
-        return _renamed_atom(literal) if isinstance(literal, Atom) else literal
-
-    return tuple(map(renamed, body))

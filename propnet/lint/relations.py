@@ -6,12 +6,10 @@ from collections.abc import Collection, Iterator
 
 import networkx as nx
 
-from propnet.gdl.dependencies import DOES, GOAL, LEGAL, RESULTS, TERMINAL, TRUE, Dependencies
+from propnet.gdl.dependencies import BASE, DOES, GOAL, INPUT, LEGAL, RESULTS, TERMINAL, TRUE, Dependencies
 from propnet.gdl.remarks import Remark
 from propnet.gdl.syntax import Relation, Sheet, atoms
 
-BASE: Relation = ("base", 1)
-INPUT: Relation = ("input", 2)
 RESERVED = (*RESULTS, TRUE, DOES, BASE, INPUT)
 
 _HEADS = (*RESULTS, BASE, INPUT)

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from itertools import islice
 
+from propnet.gdl.dependencies import RESULTS
+from propnet.gdl.domains import TooHardError
 from propnet.gdl.reading import examine
 from propnet.gdl.remarks import MAX_REMARKS, Remark
 from propnet.gdl.source import Source
+from propnet.gdl.syntax import Sheet, atoms, bound_variables, variables
 from propnet.lint import constants, relations
 from propnet.lint.dead_rules import DeadRules
-from propnet.lint.domains import TooHardError
 from propnet.lint.findings import Finding, of_remarks
 
 
@@ -41,3 +43,23 @@ class TextCheck:
             *notes,
             *of_remarks(source, "error", parsed.errors),
         ]
+
+
+def late_binders(sheet: Sheet) -> Iterator[Remark]:
+    """Each `not` that a reasoner which works from left to right, as Prolog does, would read otherwise."""
+    for rule in sheet.rules:
+        # Such a reasoner is asked for the fluents, moves and scores, but is given most other arguments.
+        asked = rule.head.arguments[-1:] if rule.head.relation in RESULTS else ()
+        bound = set(variables(rule.head.arguments[: len(rule.head.arguments) - len(asked)]))
+        for literal in rule.body:
+            bound |= bound_variables((literal,))
+            for atom in atoms((literal,)):
+                late = next((each for each in variables(atom.arguments) if each not in bound), None)
+                if late and not atom.positive:
+                    name = sheet.spell(late)
+                    cause = (
+                        f"this `not` comes before the literal that binds {name}. In GDL that order means "
+                        f"nothing, so the rule fires if some {name} passes the test. If you meant that "
+                        f"there is no such {name} at all, put the test in a rule of its own, and negate that"
+                    )
+                    yield Remark(atom.offset, cause, "late-binder")

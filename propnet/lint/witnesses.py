@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from propnet.faults import listed
+from propnet.faults import shown
 from propnet.lint.findings import Coverage, Finding, counted
 from propnet.lint.ways import CUT, KINDS, LOOP, Fault, Way, faults_of
 
@@ -43,7 +43,7 @@ class Witnesses:
         if fault.kind == "no-move":
             return f"{role} has no legal move"
         if len(goals) == 1:
-            return f"the goal of {role} is {goals[0]}, not a whole number from 0 to 100,"
+            return f"the goal of {role} is {goals[0]}, not a whole number of up to six digits,"
         return f"{role} has {len(goals)} goals ({', '.join(goals)})" if goals else f"{role} has no goal"
 
     def _how_soon(self, way: Way) -> str:
@@ -64,7 +64,10 @@ class Witnesses:
     def _finding(self, kind: str, cause: str, way: Way | None) -> Finding:
         if way is None:
             return Finding("error", kind, f"{self.name}: {cause}")
-        state = f"state | {listed(way.state) or 'no fluent holds'}"
+        # The whole state, so that it can be given to `solve --state`.
+        state = "state | " + shown(way.state or ["no fluent holds"], indent="      | ").removeprefix(
+            "      | "
+        )
         message = "\n".join([f"{self.name}: {cause}", *self._table(way.moves or ()), state])
         return Finding("error", kind, message, moves=way.moves, state=way.state)
 

@@ -6,6 +6,7 @@ import pytest
 
 import gdl_games
 import propnet
+from host.ggp.rules import as_kif
 from propnet.gdl.reading import examine, is_kif, read
 from propnet.gdl.source import Source
 from tests.support.bundled import sheet
@@ -49,6 +50,13 @@ SAME = {
     "numbers are names": ("n(-1, 007, 2.5, 3d).", "(n -1 007 2.5 3d)"),
     "empty parentheses": ("a() :- b()", "(<= a b)"),
     "other scripts": ("ход(Фигура) :- фигура(Фигура)", "(<= (ход ?x) (фигура ?x))"),
+    "Prolog's words": (
+        "a :- b, not c, \\+ d, not (e, f) | g.",
+        "(<= a (or (and b (not c) (not d) (not (and e f))) g))",
+    ),
+    "not with parentheses": ("a :- not(b), nothing", "(<= a (not b) nothing)"),
+    "a block comment": ("/* a :- b.\n( */ c /**/", "c"),
+    "Lisp's comments between sentences": ("; one\na. ; two\n; three\nb", "a b"),
     "KIF in a comment": ("% (<= a b) (role q)\na", "a"),
 }
 
@@ -59,7 +67,6 @@ def test_notation(infix, kif):
 
 
 MISTAKES = {
-    "a comma for &": ("a :- b, c", 7, "joined by '&'"),
     "a forgotten &": ("a(X) :- b(X) c(X)", 14, "expected '&'"),
     "a stray &": ("a :- b &", 8, "a literal must follow"),
     "left open": ("a :- b(c & d", 7, "never closed"),
@@ -67,7 +74,15 @@ MISTAKES = {
     "a capital name": ("Legal(p, go)", 1, "small letter"),
     "a KIF variable": ("a :- b(?x)", 8, "capital letter"),
     "a KIF comment": ("a ; why", 3, "'%'"),
-    "Prolog's not": ("a :- \\+ b", 6, "'~'"),
+    "Prolog's or": ("a :- b ; c.", 8, "`or` is '|'"),
+    "a tuple": ("a((1, 2))", 3, "no tuples"),
+    "a sum": ("a(X+1) :- b(X)", 4, "no arithmetic"),
+    "a difference": ("a(X-1) :- b(X)", 4, "no arithmetic"),
+    "a comparison": ("a :- b(X), X > 1", 14, "no arithmetic"),
+    "an assignment": ("a(Y) :- b(X), Y = X * 2", 17, "no arithmetic"),
+    "a range": ("a(1..3).", 4, "no ranges"),
+    "a directive": ("#show a.", 1, "no directives"),
+    "a comment left open": ("a /* b", 3, "never closed by '*/'"),
     "an inequality": ("a :- b(X) & X != 1", 15, "distinct(X, Y)"),
     "unsafe": ("a(Who) :- ~b(Who)", 3, "unsafe rule: Who"),
     "an invisible character": ("a(b\u200bc)", 3, "U+200B"),
@@ -80,13 +95,28 @@ def test_a_mistake_gets_its_place_and_cause(mistake, column, words):
         rules(f"role(p)\n{mistake}")
 
 
+def test_a_semicolon_that_could_be_prolog_s_or_is_no_comment():
+    for text in ("role(p).\na :- b\n\n; c.", "role(p)\na :- b\n; c"):
+        with pytest.raises(propnet.SheetError, match="`or` is"):
+            rules(text)
+    assert rules("role(p)\na :- b\n\n; c") == rules("(role p) (<= a b)")
+
+
+@pytest.mark.parametrize("wildcard", ["_", "_Who"])
+def test_a_negated_wildcard_says_that_there_is_none(wildcard):
+    text = f"""role(p). seat(1). seat(2). seat(3). init(sits(1, ann)). init(sits(3, bob)).
+        legal(p, take(S)) :- seat(S), not true(sits(S, {wildcard}))."""
+    for game in (propnet.loads(text, engine="logic"), propnet.loads(as_kif(text), engine="interpreter")):
+        assert game.legal_moves(game.initial_state, "p") == ("(take 2)",)
+
+
 def test_a_forgotten_ampersand_before_a_ground_literal_is_a_warning():
     _, (warning,) = read(Source.from_text("sheet", "role(p)\nterminal :-\n  true(a)\n  over"))
     assert warning.startswith("sheet:4:3: this is read as a fact")
 
 
 def test_reading_goes_on_after_each_mistake():
-    source = Source.from_text("sheet", "role(p)\na :- b, c\nsound(1)\nd :- e(f\ng(X) :- h\nsound(2)")
+    source = Source.from_text("sheet", "role(p)\na :- b + c\nsound(1)\nd :- e(f\ng(X) :- h\nsound(2)")
     parsed = examine(source)
     assert sorted(source.place(error.offset)[0] for error in parsed.errors) == [2, 4, 5]
     assert [rule.head.name for rule in parsed.sheet.rules].count("sound") == 2

@@ -29,7 +29,6 @@ WARNINGS = {
     "unused": ("(flour 1) (<= dusty (flour 1))", "unused", "dusty", "dusty is never used"),
     "only used by itself": ("(<= (old ?l) (old ?l))", "unused", "(old", "old is never used"),
     "misspelt keyword": ("(legl baker rest)", "unused", "(legl", "did you mean legal?"),
-    "sees in a body": ("(sees baker oven) (<= terminal (sees  baker oven))", "sees", "(sees  b", "ordinary"),
     "seen by no role": ("(sees bakr oven)", "not-a-role", "(sees", "did you mean baker?"),
     "arity": ("(<= terminal (loaf rye 2))", "arity", "(loaf", "2 arguments here and 1 on line 1"),
     "arity of a keyword": ("(goal 100)", "arity", "(goal", "1 argument here and 2 in GDL"),

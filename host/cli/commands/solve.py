@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import argparse
+import re
 from typing import TYPE_CHECKING
 
 import propnet
 from host.cli import options, terminal
 from host.search.chance import chance_seat
 from host.search.exact.limits import MOST_SECONDS, MOST_STATES
+from propnet.gdl.kif import terms_in
 
 if TYPE_CHECKING:
     from fractions import Fraction
@@ -23,7 +25,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_engine(parser)
     options.add_build_budget(parser)
     parser.add_argument(
-        "--state", nargs="+", metavar="FLUENT", help="solve the state where these hold (default: the first)"
+        "--state",
+        nargs="+",
+        metavar="FLUENT",
+        help="solve the state where these hold, which may be as `check` prints it (default: the first)",
     )
     parser.add_argument(
         "--states",
@@ -45,7 +50,7 @@ def run(arguments: argparse.Namespace) -> int:
     from host.search.exact.solver import TooLargeError, solve
 
     game = options.load_game(arguments.game, arguments.engine, arguments)
-    state = game.state(arguments.state) if arguments.state else None
+    state = game.state(_fluents(arguments.state)) if arguments.state else None
     try:
         with terminal.progress(f"Solving {game.name}") as stage:
             solution = solve(
@@ -58,6 +63,12 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         _print(game, solution)
     return 0
+
+
+def _fluents(texts: list[str]) -> list[str]:
+    """`check` puts `state |` before its first line, and `|` before the others."""
+    text = re.sub(r"(?m)^[ \t]*(state +)?\|(?= |$)", "", "\n".join(texts))
+    return [] if text.strip() == "no fluent holds" else terms_in(text)
 
 
 def _report(game: propnet.Game, solution: Solution) -> object:

@@ -13,7 +13,7 @@ from host.search.exact.stage import Play, Value, best_play
 from host.search.exact.state_space import StateSpace
 from host.search.positions import LogicPositions, NetPositions
 from propnet import ArgumentError, Game, LimitError, RuleError, State
-from propnet.faults import listed
+from propnet.faults import described
 
 _BATCH, _BATCH_ON_LOGIC = 4096, 8
 _REPORT_EVERY_SECONDS = 0.1
@@ -113,17 +113,16 @@ class _Solver:
 
     def _play(self, number: int) -> Play:
         values = [self._values[child] for child in self._space.children(number)]
-        play = best_play(self._space.move_counts[number], values, self._chance)
+        play = best_play(self._space.move_counts[number], values, self._chance, self._watch)
         if play is None:
             raise LimitError(
-                f"{self._game.name} has no single exact value: in {self._show(number)}, roles choose "
-                "at once, and they are not two whose goals add up to a constant"
+                f"{self._game.name} has no single exact value: roles choose at once, and they are not two "
+                f"whose goals add up to a constant, in {self._show(number)}"
             )
         return play
 
     def _show(self, number: int) -> str:
-        fluents = sorted(self._game.fluents(self._space.state(number)))
-        return f"the state with {listed(fluents)}" if fluents else "the empty state"
+        return described(self._space.state(number))
 
     def _watch(self) -> None:
         space, now, excess = self._space, time.monotonic(), None

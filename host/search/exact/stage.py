@@ -1,7 +1,7 @@
 """Best play for one step, given the value of each joint move."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -19,7 +19,9 @@ class Play(NamedTuple):
     """For each joint move of those roles."""
 
 
-def best_play(counts: Sequence[int], values: Sequence[Value], chance: int | None) -> Play | None:
+def best_play(
+    counts: Sequence[int], values: Sequence[Value], chance: int | None, watch: Callable[[], None]
+) -> Play | None:
     """`counts` has each role's number of moves. None if roles that choose at once leave no single value."""
     if chance is not None and counts[chance] > 1:
         values = _averaged(counts, values, chance)
@@ -44,7 +46,7 @@ def best_play(counts: Sequence[int], values: Sequence[Value], chance: int | None
         return None
     width = counts[other]
     rows, columns = optimal_mixes(
-        [[v[one] for v in values[at : at + width]] for at in range(0, len(values), width)]
+        [[v[one] for v in values[at : at + width]] for at in range(0, len(values), width)], watch
     )
     played = [
         (a * b, value)

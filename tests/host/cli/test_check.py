@@ -67,3 +67,30 @@ def test_strict_fails_on_a_warning(cli, sheet):
 
 def test_a_misspelt_name_gets_a_hint(cli):
     assert "did you mean nim?" in cli("check", "nimm").err
+
+
+def test_a_check_in_which_no_game_ended_does_not_pass(cli):
+    outcome = cli("check", "reversi", "--engine", "logic", "--seconds", 1e-9, "--json")
+    assert outcome.status == 1
+    assert [each["kind"] for each in json.loads(outcome.out)["findings"]] == ["unplayed"]
+
+
+def test_chance_needs_no_goal_on_logic(cli, sheet):
+    path = sheet(
+        "(role p) (role random) (<= (legal ?r go) (role ?r)) (next end) (<= terminal (true end)) (goal p 5)"
+    )
+    outcome = cli("check", path, "--engine", "logic", "--playouts", 5)
+    assert (outcome.status, outcome.err) == (0, "")
+
+
+def test_a_fault_in_play_points_to_a_not_that_comes_before_its_binder(cli, sheet):
+    rules = """(role p) (peg a) (peg b) (init (on a)) (legal p (to b)) (next end) (<= terminal (true end))
+        (<= (next (on ?y)) (does p (to ?y))) (<= (goal p 0) (true (on a))) (<= (goal p 9) (true (on b)))
+        (<= (next (on ?x)) (true (on ?x)) (not (does p (to ?y))) (peg ?y))"""
+    findings = json.loads(cli("check", sheet(rules), "--json").out)["findings"]
+    assert [(each["kind"], each["line"]) for each in findings[-2:]] == [
+        ("two-goals", None),
+        ("late-binder", 3),
+    ]
+    sound = sheet(rules.replace("(<= (goal p 0) (true (on a)))", ""))
+    assert "late-binder" not in cli("check", sound, "--json").out

@@ -43,3 +43,21 @@ def test_a_game_that_is_too_large_is_refused(cli, limit, reason):
     assert outcome.err.startswith("error: tic_tac_toe is too large to solve: ")
     assert reason in outcome.err
     assert "--states and --seconds raise the limits" in outcome.err
+
+
+def test_a_state_is_taken_as_check_prints_it(cli, sheet):
+    cells = " ".join(f"(init (cell {n} (a long name)))" for n in range(150))
+    rules = f"(role p) {cells} (legal p go) (<= (next over) (does p go)) (<= terminal (true over)) (goal p 7)"
+    printed = cli("check", sheet(rules.replace("(legal p go)", "(legal p2 go)"))).err
+    state = printed[printed.index("state |") :]
+    assert state.count("(cell") == 150
+    assert max(map(len, state.splitlines())) <= 100
+    assert json.loads(cli("solve", sheet(rules), "--state", state, "--json").out)["values"] == {"p": 7}
+
+
+def test_a_fault_in_a_large_state_stays_readable(cli, sheet):
+    cells = " ".join(f"(init (cell {n} (a long name)))" for n in range(150))
+    first, *state = cli("solve", sheet(f"(role p) {cells}")).err.splitlines()
+    assert first == "error: sheet: p has no legal move, though the game is not over, in the state"
+    assert state[-1].endswith("and 110 more")
+    assert max(map(len, state)) <= 100

@@ -75,3 +75,18 @@ def test_only_a_symbol_that_is_always_bracketed_is_bracketed_in_a_move():
     spelling = Spelling("(legal p (go ( north ) (far))) (<= (open) (true open)) ; north")
     assert spelling.of("(go north far)") == "(go (north) (far))"
     assert spelling.of("(north open)") == "(north open)"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "(or (and (n ?x) (not (odd ?x))) (big ?x))",
+        "(n ?x) (not (or (odd ?x) (not (and (n ?x) (or (big ?x) (not (and (n ?x) (n 1))))))))",
+        "(n ?x)" + " (or (and (odd ?x) (n 1)) (and (big ?x) (n 2)))" * 20,
+    ],
+)
+def test_a_start_message_has_no_and(body):
+    text = f"(role p) (n 1) (n 2) (n 4) (n 9) (odd 1) (odd 9) (big 4) (big 9) (<= (legal p ?x) {body})"
+    assert "(and" not in as_kif(text)
+    game, sent = (propnet.loads(each, engine="logic") for each in (text, as_kif(text)))
+    assert sent.legal_moves(sent.initial_state, "p") == game.legal_moves(game.initial_state, "p")

@@ -49,8 +49,9 @@ def play(url, play_clock=100):
         return play_match(GAME, seats)
 
 
-def test_a_remote_player_hears_the_whole_match():
-    with scripted("READY", "( PICK HIGH )\r\n", "(pick low)") as (url, heard):
+@pytest.mark.parametrize("greeting", ["READY", "", "(ok)"])
+def test_a_remote_player_hears_the_whole_match(greeting):
+    with scripted(greeting, "( PICK HIGH )\r\n", "(pick low)") as (url, heard):
         assert play(url).goals == (100, 0)
     start, match = heard[0], heard[0].match
     assert heard == [

@@ -1,7 +1,9 @@
 import itertools
+import operator
 from fractions import Fraction
 from functools import cache, reduce
 from operator import xor
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 
 import propnet
+from host.search.exact import solver
 from host.search.exact.matrix_game import optimal_mixes
 from host.search.exact.solver import solve
 from tests.support.bundled import bundled
@@ -126,7 +129,7 @@ def test_a_simultaneous_choice_with_no_single_value_is_refused():
         (<= (next met) (does a ?m) (does b ?m)) (<= terminal (true over))
         (<= (goal ?r 100) (role ?r) (true met)) (<= (goal ?r 0) (role ?r) (not (true met)))"""
     with pytest.raises(
-        propnet.LimitError, match="no single exact value: in the empty state, roles choose at once"
+        propnet.LimitError, match=r"no single exact value: roles choose at once.* in the empty state"
     ):
         solve(propnet.loads(sheet, engine="logic"))
 
@@ -134,7 +137,7 @@ def test_a_simultaneous_choice_with_no_single_value_is_refused():
 def test_a_game_that_need_not_end_is_refused():
     sheet = """(role p) (init on) (legal p wait) (legal p stop) (<= (next on) (does p wait))
         (<= terminal (not (true on))) (goal p 0)"""
-    with pytest.raises(propnet.RuleError, match="come back for ever to the state with on"):
+    with pytest.raises(propnet.RuleError, match="come back for ever to the state on"):
         solve(propnet.loads(sheet, engine="logic"))
 
 
@@ -145,3 +148,35 @@ def test_too_many_joint_moves_are_refused_before_they_are_made():
     for text in (sheet, sheet + " ".join(f"(role s{n})" for n in range(40))):
         with pytest.raises(propnet.LimitError, match="more than 50,000,000 joint moves"):
             solve(propnet.loads(text, engine="logic"))
+
+
+@given(
+    st.integers(1, 6).flatmap(
+        lambda width: st.lists(
+            st.lists(st.fractions(-4, 4, max_denominator=3), min_size=width, max_size=width),
+            min_size=1,
+            max_size=6,
+        )
+    )
+)
+def test_each_mix_holds_the_other_to_the_same_value_whatever_the_payoffs(payoffs):
+    rows, columns = optimal_mixes(payoffs)
+    assert sum(rows) == sum(columns) == 1
+    assert min(*rows, *columns) >= 0
+    secured = min(sum(map(operator.mul, rows, column)) for column in zip(*payoffs, strict=True))
+    assert secured == max(sum(map(operator.mul, columns, row)) for row in payoffs)
+
+
+def test_the_time_limit_reaches_into_a_matrix_game(monkeypatch):
+    hands = range(12)
+    pays = " ".join(f"(pay {a} {b} {(n := pow(7, 12 * a + b, 157) % 13)} {-n})" for a in hands for b in hands)
+    game = propnet.loads(
+        f"""(role a) (role b) {pays} (<= (legal ?r ?x) (role ?r) (pay ?x 0 ?g ?h))
+        (<= (next (paid ?g ?h)) (does a ?x) (does b ?y) (pay ?x ?y ?g ?h)) (<= terminal (true (paid ?g ?h)))
+        (<= (goal a ?g) (true (paid ?g ?h))) (<= (goal b ?h) (true (paid ?g ?h)))""",
+        engine="interpreter",
+    )
+    # A second passes at each look at the clock. Outside the matrix, there are fewer than ten.
+    monkeypatch.setattr(solver, "time", SimpleNamespace(monotonic=itertools.count().__next__))
+    with pytest.raises(propnet.LimitError, match="20 s were not enough"):
+        solver.solve(game, most_seconds=20)

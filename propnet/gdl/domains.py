@@ -7,14 +7,15 @@ from collections import ChainMap, defaultdict, deque
 from collections.abc import Iterator, MutableMapping, Sequence, Set
 from typing import NamedTuple, TypeAlias
 
-from propnet.gdl.dependencies import DOES, INIT, LEGAL, NEXT, TRUE
-from propnet.gdl.syntax import Atom, Body, Distinct, Or, Relation, Rule, Term, Variable, atoms
+from propnet.gdl.dependencies import DOES, INIT, LEGAL, NEXT, TRUE, Dependencies
+from propnet.gdl.source import Source
+from propnet.gdl.syntax import Atom, Body, Distinct, Or, Relation, Rule, Sheet, Term, Variable, atoms
 
 Symbol: TypeAlias = tuple[str, int]  # a constant has no arguments
 Values: TypeAlias = MutableMapping[Variable, Set[Symbol]]
 
 FEEDS = {INIT: TRUE, NEXT: TRUE, LEGAL: DOES}
-_COMPARISONS_PER_VISIT = 50
+_LEAST_BUDGET, _COMPARISONS_PER_VISIT = 1_000_000, 50
 
 
 class Slot(NamedTuple):
@@ -36,10 +37,10 @@ class TooHardError(Exception):
 
 
 class Domains:
-    """The rules must be safe. `budget` counts the terms visited and the symbols stored."""
+    """The rules must be safe. The budget counts the terms visited and the symbols stored."""
 
-    def __init__(self, rules: Sequence[Rule], budget: int) -> None:
-        self._budget: float = budget
+    def __init__(self, rules: Sequence[Rule], source: Source) -> None:
+        self._budget: float = _LEAST_BUDGET + 2 * len(source.text)
         self.live: set[Relation] = set()
         self.symbols: defaultdict[Slot, set[Symbol]] = defaultdict(set)
         readers: defaultdict[Symbol, set[int]] = defaultdict(set)
@@ -122,6 +123,16 @@ class Domains:
             if not (values[term] if isinstance(term, Variable) else symbol_of(term) in allowed):
                 return Obstacle(atom, slot, term)
         return None
+
+
+def symbols_in(sheet: Sheet, relation: Relation, place: int) -> set[Symbol] | None:
+    """All that could stand in one argument of a relation, and perhaps more. None if that is too hard."""
+    needed = Dependencies(sheet.rules).needed_by([relation, *FEEDS])
+    try:
+        domains = Domains([rule for rule in sheet.rules if rule.head.relation in needed], sheet.source)
+    except TooHardError:
+        return None
+    return domains.symbols[Slot(relation, False, place)]
 
 
 def symbol_of(term: str | tuple[Term, ...]) -> Symbol:
