@@ -10,7 +10,7 @@ from threading import Event
 from typing import Protocol
 
 import propnet
-from host.search.kinds import KINDS
+from host.search.kinds import KINDS, Setup
 from host.search.player import Thinker
 
 VERSION = 1
@@ -56,7 +56,7 @@ class Alarm(Event):
 
 
 def play(game: propnet.Game, opponent: Opponent, result: Result) -> None:
-    ours, seat = KINDS["mcts"].create(game, {}, result.number, None), result.number % 2
+    ours, seat = KINDS["mcts"].create(game, {}, Setup(result.number)), result.number % 2
     assert isinstance(ours, Thinker)
     opponent.begin(result.number)
     state = game.initial_state

@@ -16,6 +16,7 @@ from propnet.cpu.sliced import Mapper
 from propnet.cpu.step_programs import mapping_of
 from propnet.errors import ArgumentError, RuleError
 from propnet.faults import dead_end, foreign, listed, score
+from propnet.reasoner import PLAYOUT_STEPS
 from propnet.state import State
 
 __all__ = ["Batch", "Observation", "PlayoutSums", "View"]
@@ -124,7 +125,7 @@ class Batch:
         return self._perceive(np.concatenate((rows, self._does(moves)), axis=1))
 
     def playouts(
-        self, rows: Words, count: int, *, seed: int, threads: int = 1, depth_limit: int = 500
+        self, rows: Words, count: int, *, seed: int, threads: int = 1, depth_limit: int = PLAYOUT_STEPS
     ) -> PlayoutSums:
         """`count` playouts from each state."""
         if not count or not len(rows):
@@ -137,7 +138,7 @@ class Batch:
         except FaultyStateError as error:
             raise self._fault(error.state) from None
 
-    def trace(self, rows: Words, index: int, *, seed: int, depth_limit: int = 500) -> Words:
+    def trace(self, rows: Words, index: int, *, seed: int, depth_limit: int = PLAYOUT_STEPS) -> Words:
         """The states, first to last, of the game that `playouts(rows, 1, seed=seed)` plays from one row."""
         return self.engine.trace(Job(np.ascontiguousarray(rows), 1, seed % 2**64, depth_limit), index)
 

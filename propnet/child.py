@@ -15,9 +15,12 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from propnet.errors import Error, LimitError
+
+if TYPE_CHECKING:
+    import psutil
 
 _BOOT = "import sys; sys.path[:] = sys.argv[1:]; from propnet.child import serve; serve()"
 _WATCH_SECONDS = 0.02
@@ -29,6 +32,7 @@ class Child:
     def __init__(self, function: str, *arguments: Any) -> None:
         self.cpu_seconds = 0.0  # as `watch` last saw them
         self._parent = os.getpid()
+        self._worker: psutil.Process | None = None
         self._request = pickle.dumps((function, arguments))
         try:
             self._process = subprocess.Popen(
@@ -42,12 +46,17 @@ class Child:
             raise Error(f"cannot start {sys.executable} to build the game: {error.strerror}") from None
 
     def __iter__(self) -> Iterator[Any]:
+        import psutil
+
         process = self._process
         assert process.stdin
         assert process.stdout
         try:
             process.stdin.write(self._request)
             process.stdin.flush()
+            # In a virtual environment on Windows, what we started is a launcher, and its child does the work.
+            with contextlib.suppress(psutil.Error):
+                self._worker = psutil.Process(pickle.load(process.stdout))
             while (message := pickle.load(process.stdout)) is not None:
                 if isinstance(message, Exception):
                     raise message
@@ -66,9 +75,10 @@ class Child:
         import psutil
 
         with contextlib.suppress(psutil.Error):
-            process = psutil.Process(self._process.pid)
+            started = psutil.Process(self._process.pid)
             while True:
                 time.sleep(_WATCH_SECONDS)
+                process = self._worker or started
                 seconds, resident_bytes = sum(process.cpu_times()[:2]), process.memory_info().rss
                 if self._process.returncode is not None:
                     break
@@ -80,13 +90,31 @@ class Child:
     def stop(self) -> None:
         if os.getpid() == self._parent:
             self._process.kill()
+            if self._worker:
+                import psutil
+
+                with contextlib.suppress(psutil.Error):
+                    self._worker.kill()
+
+
+def take_stdin() -> BinaryIO:
+    """Return the pipe that was the standard input, which is empty from here on.
+
+    On Windows, loading NumPy looks at the standard input, and so hangs while another thread waits to read it.
+    """
+    pipe = os.dup(0)
+    with open(os.devnull) as nothing:
+        os.dup2(nothing.fileno(), 0)
+    return open(pipe, "rb")
 
 
 def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides
     gc.disable()  # millions of small objects, few cycles, and a short life
-    function, arguments = pickle.load(sys.stdin.buffer)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    from_parent = take_stdin()
+    _send(os.getpid())
+    function, arguments = pickle.load(from_parent)
+    threading.Thread(target=_exit_with_parent, args=(from_parent,), daemon=True).start()
     try:
         for message in pkgutil.resolve_name(function)(*arguments):
             _send(message)
@@ -105,6 +133,6 @@ def _send(message: Any) -> None:
     sys.stdout.buffer.flush()
 
 
-def _exit_with_parent() -> None:
-    os.read(sys.stdin.fileno(), 1)
+def _exit_with_parent(pipe: BinaryIO) -> None:
+    os.read(pipe.fileno(), 1)
     os._exit(1)

@@ -12,7 +12,7 @@ from propnet import faults
 from propnet.engines import Engines
 from propnet.errors import ArgumentError, IllegalMoveError
 from propnet.gdl.kif import normal_form
-from propnet.reasoner import Reasoner
+from propnet.reasoner import PLAYOUT_STEPS, Reasoner
 from propnet.state import State
 
 if TYPE_CHECKING:
@@ -131,7 +131,13 @@ class Game:
         return tuple(faults.score(self.name, state, *each) for each in zip(self.roles, held, strict=True))
 
     def playouts(
-        self, state: State, count: int, *, seed: int | None = None, threads: int = 1, depth_limit: int = 500
+        self,
+        state: State,
+        count: int,
+        *,
+        seed: int | None = None,
+        threads: int = 1,
+        depth_limit: int = PLAYOUT_STEPS,
     ) -> Playouts:
         """Play `count` games out with uniformly random moves, for at most `depth_limit` steps each.
 

@@ -5,6 +5,9 @@ from typing import NamedTuple, Protocol
 
 from propnet.state import State
 
+# The steps after which a playout is cut, unless the game is known to need more; and those of a whole match.
+PLAYOUT_STEPS, DEPTH_LIMIT = 500, 10_000
+
 
 class Tally(NamedTuple):
     """Sums over some playouts. Those that are cut add steps, but no goals."""

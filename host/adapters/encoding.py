@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 import propnet
 from host.adapters.arguments import GameOrName
+from host.scoring import Scale
 from host.search.chance import chance_seat
 from propnet.batch import Batch
 from propnet.cpu.bits import Words, to_flags
@@ -17,10 +18,6 @@ Flags = NDArray[np.bool_]
 Integers = NDArray[np.int64]
 
 NONE = -1
-
-
-def reward(goal: int) -> float:
-    return (goal - 50) / 50
 
 
 class Encoding:
@@ -34,6 +31,7 @@ class Encoding:
         self.start = batch.pack([game.initial_state])
         if batch.view(self.start).terminal[0]:
             raise propnet.RuleError(f"{game.name}: the game is over before the first move")
+        self.scale = Scale.of(game).nominal
         self.hidden: bool = game.hides_information
         self.chance = chance_seat(game)
         self.seats = np.array([seat for seat in range(len(game.roles)) if seat != self.chance])
@@ -57,7 +55,7 @@ class Encoding:
         goals = batch.rules.vocabulary.goals
         self.player_of_goal = np.array([self._player_at.get(goal.role, NONE) for goal in goals], np.int64)
         self.reward_of_goal = np.array(
-            [math.nan if goal.score is None else reward(goal.score) for goal in goals]
+            [math.nan if goal.score is None else self.reward(goal.score) for goal in goals]
         )
 
         self.features = batch.fluents
@@ -69,6 +67,10 @@ class Encoding:
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
+
+    def reward(self, goal: int) -> float:
+        """From -1 to 1."""
+        return (goal - self.scale.middle) / (self.scale.span / 2)
 
     def fluent_flags(self, rows: Words) -> Flags:
         # Unpacking all rows as one, padding and all, is several times faster than a row at a time.

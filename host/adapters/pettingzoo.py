@@ -168,7 +168,8 @@ class _Parallel(_Environment, ParallelEnv):  # type: ignore[misc]
         rewards, terminations, truncations = self._outcome()
         if offenders:
             rewards |= dict.fromkeys(offenders, _ILLEGAL_REWARD)
-            terminations = dict.fromkeys(self.agents, True)
+            # Both, as the wrapper of `env` has it.
+            terminations, truncations = dict.fromkeys(self.agents, True), dict.fromkeys(self.agents, True)
         if offenders or self._position.is_over:
             self.agents = []
         return self._observations(), rewards, terminations, truncations, self._no_infos()

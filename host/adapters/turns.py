@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from host.adapters.arguments import step_limit
-from host.adapters.encoding import NONE, Encoding, Flags, reward
+from host.adapters.encoding import NONE, Encoding, Flags
 from propnet import IllegalMoveError
 from propnet.cpu.bits import Words, to_members, to_words, words_for
 from propnet.faults import listed
@@ -131,7 +131,9 @@ class Turns:
     def _ending(self, rows: Words, past: tuple[Step, ...]) -> Position:
         view, seats = self.encoding.batch.view(rows), self.encoding.seats
         ended = bool(view.terminal[0])
-        rewards = tuple(reward(goal) if ended else 0.0 for goal in view.goals[0, seats].tolist())
+        rewards = tuple(
+            self.encoding.reward(goal) if ended else 0.0 for goal in view.goals[0, seats].tolist()
+        )
         return Position(rows, past, rewards, legal=((),) * len(seats), terminated=ended, truncated=not ended)
 
     def _asked(self, legal: Sequence[Sequence[int]]) -> tuple[int, ...]:

@@ -88,15 +88,15 @@ def check_loads(entry: Entry) -> None:
 class IsolatedPlayer(Follower):
     """Raises `PlayerError` when the player fails. Only making it and its moves are on its clocks."""
 
-    def __init__(self, game: Game, sheet: Sheet, entry: Entry, clocks: Clocks, seed: int) -> None:
+    def __init__(self, game: Game, sheet: Sheet, entry: Entry, clocks: Clocks, begin: Begin) -> None:
         self._game, self._sheet, self._entry = game, sheet, entry
-        self._clocks, self._seed = clocks, seed
+        self._clocks, self._begin = clocks, begin
         self._process: PlayerProcess | None = None
 
     def begin(self, role: str) -> None:
         self._process = _SPARES.take(self._entry)
         _ask(self._process, Load(self._sheet), _SECONDS_TO_PREPARE, "load the game")
-        _ask(self._process, Begin(self._seed), self._clocks.start + GRACE_SECONDS, "get ready")
+        _ask(self._process, self._begin, self._clocks.start + GRACE_SECONDS, "get ready")
 
     def choose(self, state: State, role: str) -> Decision:
         order = Choose(state, role, time.monotonic() + self._clocks.play)

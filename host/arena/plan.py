@@ -13,6 +13,7 @@ import msgspec
 
 from host.players import documents
 from host.players.clocks import Clocks
+from host.players.files import digest_of
 from host.search.player_spec import PlayerSpec
 from propnet import ArgumentError
 
@@ -38,7 +39,7 @@ class Plan(documents.Document, frozen=True, kw_only=True):
     """All that must stay the same when a run resumes. Its number of rounds need not."""
 
     format: str = "propnet arena"
-    version: int = 1
+    version: int = 2
     games: tuple[PlannedGame, ...]
     players: tuple[str, ...]
     pairing: Literal["round-robin", "informative"]
@@ -46,12 +47,19 @@ class Plan(documents.Document, frozen=True, kw_only=True):
     seed: int
     depth_limit: int
     engine: str
+    code: dict[str, str] | None = None
+    """By player, a digest of the user's files that it is made of. Version 1 has none."""
+
+    def changed_players(self, code: dict[str, str]) -> list[str]:
+        return [name for name, digest in (self.code or {}).items() if code.get(name, digest) != digest]
 
     def differences(self, other: Plan) -> list[str]:
         """How `other` departs from this plan."""
-        found = []
+        found = [f"other code or weights for {name}" for name in self.changed_players(other.code or {})]
         for field in self.__struct_fields__:
             was, now = getattr(self, field), getattr(other, field)
+            if field in ("version", "code"):
+                continue
             if _shown(was) != _shown(now):
                 found.append(f"{field.replace('_', ' ')}: {_shown(was)}, not {_shown(now)}")
             elif field == "games":
@@ -81,6 +89,12 @@ def labels(specs: Sequence[PlayerSpec]) -> tuple[str, ...]:
         seen[name] += 1
         names.append(name if seen[name] == 1 else f"{name} #{seen[name]}")
     return tuple(names)
+
+
+def code_of(players: Sequence[str]) -> dict[str, str]:
+    """For `Plan.code`, from labels and the files as they are now."""
+    digests = {name: digest_of(PlayerSpec.parse(re.sub(r" #\d+$", "", name))) for name in players}
+    return {name: digest for name, digest in digests.items() if digest}
 
 
 def resource(spec: PlayerSpec) -> str | None:

@@ -1,40 +1,55 @@
-"""TrueSkill-style ratings, from openskill's Weng-Lin model, and the pairing that would teach them most."""
+"""Bradley-Terry ratings, fitted to all results at once, and the pairing that would teach them most."""
 
+import functools
 import itertools
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from openskill.models import PlackettLuce
+import choix
+import numpy as np
+from numpy.typing import NDArray
 
 from host.arena.results import Result, Showing
 
+_MEAN = 25
+_POINTS_PER_LOG_ODDS = 25 / 3 / math.sqrt(2)  # which gives a new player TrueSkill's deviation, a third of 25
+_DECIMALS = 4  # the fit's rounding errors depend on the order of the players, and lie far below this
+
 
 class Ratings:
+    """A match counts as a duel between each two of its players, and a tie as half a win for both."""
+
     def __init__(self, players: int, results: Iterable[Result] = ()) -> None:
-        self._model = PlackettLuce(tau=0)  # a program's strength does not drift
-        self._ratings = [self._model.rating() for _ in range(players)]
+        self._players = players
+        # Each starts with a win and a loss against an imaginary player, or an unbeaten one has no rating.
+        self._wins = np.pad(np.zeros((players, players)), (0, 1), constant_values=1)
+        self._wins[-1, -1] = 0
         self._solos: defaultdict[tuple[int, int], dict[int, Showing]] = defaultdict(dict)
-        # In the plan's order, so that the order in which matches ended does not matter.
-        for result in sorted(results, key=lambda result: result.fixture):
+        for result in results:
             self.add(result)
 
     def of(self, player: int) -> tuple[float, float]:
-        """The estimate of a player's skill, and its standard deviation."""
-        return self._ratings[player].mu, self._ratings[player].sigma
+        """The estimate of a player's skill against the field, and its standard deviation."""
+        skills, covariance = self._fit
+        skill, deviation = float(skills[player]), math.sqrt(max(covariance[player, player], 0))
+        return round(_MEAN + _POINTS_PER_LOG_ODDS * skill, _DECIMALS), round(
+            _POINTS_PER_LOG_ODDS * deviation, _DECIMALS
+        )
 
     def add(self, result: Result) -> None:
-        """Players of a one-seat game are ranked against each other, once all have played it in a round."""
-        showings = result.showings
-        if len(result.fixture.lineup) == 1:
-            occasion = result.fixture.round, result.fixture.game
-            self._solos[occasion] |= showings
-            is_complete = len(self._solos[occasion]) == len(self._ratings)
-            showings = dict(sorted(self._solos.pop(occasion).items())) if is_complete else {}
-        if len(showings) > 1:
-            teams = [[self._ratings[player]] for player in showings]
-            rated = self._model.rate(teams, scores=[showing.merit for showing in showings.values()])
-            for player, (rating,) in zip(showings, rated, strict=True):
-                self._ratings[player] = rating
+        """Players of a one-seat game meet all who play it in the same round."""
+        is_solo = len(result.fixture.lineup) == 1
+        rivals = self._solos[result.fixture.round, result.fixture.game] if is_solo else {}
+        # The duels of one match are far from independent, so together they count as one for each player.
+        weight = 1 / max((self._players if is_solo else len(result.showings)) - 1, 1)
+        for player, showing in result.showings.items():
+            for rival, other in rivals.items():
+                share = 0.5 if showing.merit == other.merit else float(showing.merit > other.merit)
+                self._wins[player, rival] += weight * share
+                self._wins[rival, player] += weight * (1 - share)
+            rivals[player] = showing
+        vars(self).pop("_fit", None)
 
     def most_informative(self, size: int, under_way: Mapping[tuple[int, int], int]) -> tuple[int, ...]:
         """The group of `size` players, grown from the best pair, whose match would teach most.
@@ -42,7 +57,7 @@ class Ratings:
         A pair teaches more the closer its odds and the less sure its ratings. `under_way` counts each pair's
         matches that are already on their way, which will teach some of the same.
         """
-        players = range(len(self._ratings))
+        players = range(self._players)
         worth = {
             pair: self._information(*pair) / (1 + under_way.get(pair, 0))
             for pair in itertools.combinations(players, 2)
@@ -54,6 +69,17 @@ class Ratings:
         return tuple(sorted(group))
 
     def _information(self, first: int, second: int) -> float:
-        a, b = self._ratings[first], self._ratings[second]
-        wins, losses = self._model.predict_win([[a], [b]])
-        return wins * losses * (a.sigma**2 + b.sigma**2)
+        skills, covariance = self._fit
+        odds = math.exp(-abs(skills[first] - skills[second]))
+        doubt = covariance[first, first] + covariance[second, second] - 2 * covariance[first, second]
+        return round(float(odds / (1 + odds) ** 2 * doubt), 12)
+
+    @functools.cached_property
+    def _fit(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Each player's log-odds against the mean of all, and their covariance, from the curvature."""
+        skills = choix.ilsr_pairwise_dense(self._wins, max_iter=100_000, tol=1e-10)
+        chances = 1 / (1 + np.exp(skills - skills[:, np.newaxis]))
+        information = (self._wins + self._wins.T) * chances * chances.T
+        covariance = np.linalg.inv((np.diag(information.sum(axis=1)) - information)[:-1, :-1])
+        centring = np.eye(self._players) - 1 / self._players
+        return centring @ skills[:-1], centring @ covariance @ centring

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from host.arena.isolated import Entry, IsolatedPlayer, Origin, check_loads
 from host.players.clocks import Clocks
 from host.players.faults import PlayerError
+from host.players.orders import Begin
 from host.players.record import Fault, Record, turns
 from host.players.seating import seats_of
 from host.players.sheet import Sheet
@@ -93,7 +94,9 @@ def _entrant(game: Game, spec: PlayerSpec, assignment: Assignment, seed: int) ->
 
         return RemotePlayer(game, spec.kind, assignment.clocks, assignment.match)
     entry = Entry(assignment.origin, spec, assignment.sheet.engine)
-    return IsolatedPlayer(game, assignment.sheet, entry, assignment.clocks, seed)
+    return IsolatedPlayer(
+        game, assignment.sheet, entry, assignment.clocks, Begin(seed, assignment.depth_limit)
+    )
 
 
 class _Forfeiting(Follower):

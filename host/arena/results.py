@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import functools
 import statistics
 from dataclasses import dataclass
 
 from host.arena.plan import Fixture, Plan
 from host.players.faults import FaultKind
 from host.players.record import Record
-from host.search.goals import CUT_GOAL, TOP_GOAL
+from host.scoring import USUAL, Scale
+from propnet.gdl.goals import goal_range
+from propnet.gdl.reading import read
+from propnet.gdl.source import Source
 
 
 @dataclass(frozen=True)
@@ -16,6 +20,7 @@ class Showing:
     """One player's part in one match. A player with several seats gets their mean."""
 
     score: float
+    """The goal, on a scale from 0 to 100 whatever the game's own."""
     faults: tuple[FaultKind, ...]
 
     @property
@@ -41,10 +46,19 @@ class Result:
         fixture = Fixture(record.round, game, tuple(seated.values()))
         if record.error is not None:
             return cls(fixture, {}, was_cut=False)
-        goals = [min(max(goal, 0), TOP_GOAL) for goal in record.goals or [CUT_GOAL] * len(record.roles)]
+        scale = _scale_of(record.game, record.rules)
+        low, span = scale.nominal.low, scale.nominal.span
+        goals = [
+            (goal - low) * USUAL.span / span for goal in record.goals or [scale.middle] * len(record.roles)
+        ]
         showings = {}
         for player in sorted(set(fixture.lineup)):
             roles = [role for role, taker in seated.items() if taker == player]
             faults = tuple(fault.kind for fault in record.faults if record.roles.index(fault.role) in roles)
             showings[player] = Showing(0 if faults else statistics.fmean(goals[n] for n in roles), faults)
         return cls(fixture, showings, was_cut=record.goals is None)
+
+
+@functools.lru_cache(64)
+def _scale_of(name: str, rules: str) -> Scale:
+    return Scale(*goal_range(read(Source.from_text(name, rules))[0]))

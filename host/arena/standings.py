@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from host.arena.plan import Plan
 from host.arena.ratings import Ratings
 from host.arena.results import Result
-from host.search.goals import TOP_GOAL
+from host.scoring import USUAL
 
 CONFIDENCE = 0.95
 
@@ -56,10 +56,10 @@ class Standings:
 def interval(mean: float, count: int) -> tuple[float, float]:
     """Wilson's interval for a mean goal. Goals between 0 and 100 vary less, so for them it errs wide."""
     z = statistics.NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
-    share, pull = mean / TOP_GOAL, z * z / count
+    share, pull = mean / USUAL.high, z * z / count
     centre = (share + pull / 2) / (1 + pull)
     reach = math.sqrt(pull * share * (1 - share) + pull * pull / 4) / (1 + pull)
-    return max(TOP_GOAL * (centre - reach), 0.0), min(TOP_GOAL * (centre + reach), float(TOP_GOAL))
+    return max(USUAL.high * (centre - reach), 0.0), min(USUAL.high * (centre + reach), float(USUAL.high))
 
 
 def standings(plan: Plan, results: Sequence[Result]) -> Standings:

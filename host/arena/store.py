@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
+import logging
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,10 +15,14 @@ from host.arena.plan import Fixture, Plan
 from host.arena.results import Result
 from host.players import documents
 from host.players.record import Record, read_record
-from propnet import ArgumentError
+from propnet import ArgumentError, Error
+from propnet.outputs import DRAFT_SUFFIX
+from propnet.reasoner import DEPTH_LIMIT
 
 _PLAN, _LOCK, _ENGAGEMENTS, _MATCHES = "arena.json", "lock", "remote.json", "matches"
 _LONGEST_LINEUP = 100  # characters of a file's name
+
+_log = logging.getLogger("propnet")
 
 
 class _Engagements(documents.Document, frozen=True, kw_only=True):
@@ -68,11 +73,16 @@ class Store:
             record = read_record(path)
         except ArgumentError as error:
             raise ArgumentError(f"{error}; {cure}") from None
-        with contextlib.suppress(ValueError):
+        with contextlib.suppress(ValueError, Error):
             result = Result.of(self.plan, record)
             if self.path_of(result.fixture) == path:
                 return result
         raise ArgumentError(f"{path}: this run stores no such match under that name; {cure}")
+
+
+def depth_limit_in(folder: Path) -> int:
+    """That of the run which is there, so that it resumes whatever the default was when it began."""
+    return Store(folder).plan.depth_limit if (folder / _PLAN).exists() else DEPTH_LIMIT
 
 
 @contextlib.contextmanager
@@ -93,14 +103,20 @@ def claimed(folder: Path, plan: Plan) -> Iterator[Store]:
             documents.write(folder / _PLAN, plan)
         (folder / _MATCHES).mkdir(exist_ok=True)
         store = Store(folder)
-        if differences := store.plan.differences(plan):
-            if any((folder / _MATCHES).glob("*.json")):
-                raise ArgumentError(
-                    f"{folder} holds a run with other settings ({'; '.join(differences)}); "
-                    "give the same ones to resume it, or choose another --store"
-                )
-            documents.write(folder / _PLAN, plan)  # nothing was played, so nothing is lost
+        has_matches = any((folder / _MATCHES).glob("*.json"))
+        if has_matches and (differences := store.plan.differences(plan)):
+            raise ArgumentError(
+                f"{folder} holds a run with other settings ({'; '.join(differences)}); "
+                "give the same ones to resume it, or choose another --store"
+            )
+        if has_matches and store.plan.code is None and plan.code:
+            _log.warning(
+                "%s does not say which code played its matches; if %s has changed, choose another --store",
+                *(folder, " or ".join(plan.code)),
+            )
+        if store.plan != plan and (store.plan.code is None or not has_matches):
+            documents.write(folder / _PLAN, plan)
             store = Store(folder)
-        for draft in (folder / _MATCHES).glob(f".*{documents.DRAFT_SUFFIX}"):
+        for draft in (folder / _MATCHES).glob(f".*{DRAFT_SUFFIX}"):
             draft.unlink()
         yield store

@@ -41,30 +41,36 @@ class BoardSource:
         leaves = self._board.jobs_in_flight // _BATCHES_IN_FLIGHT
         return BatchShape(leaves, self._board.playouts_per_job(self._mean_length), _BATCHES_IN_FLIGHT + 1)
 
-    def submit(self, rows: NDArray[np.uint64], count: int, seed: int) -> Future[PlayoutSums]:
+    def submit(
+        self, rows: NDArray[np.uint64], count: int, seed: int, depth_limit: int
+    ) -> Future[PlayoutSums]:
+        def on_the_spare() -> Future[PlayoutSums]:
+            return self._spare.submit(kept, count, seed, depth_limit)
+
+        kept = rows.copy()
         if self._lost or not (count and len(rows)):
-            return self._spare.submit(rows, count, seed)
+            return on_the_spare()
         parts, seeds = -(-count // wire.MOST_PLAYOUTS), random.Random(seed)
         jobs = [
-            Job(state, (count + part) // parts, seeds.getrandbits(wire.SEED_BITS))
+            Job(state, (count + part) // parts, seeds.getrandbits(wire.SEED_BITS), depth_limit)
             for state in map(as_number, rows)
             for part in range(parts)
         ]
         try:
             played = self._board.play(jobs)
-        except ArgumentError:  # a state that no play leads to
-            return self._spare.submit(rows, count, seed)
+        except ArgumentError:  # a state that no play leads to, or more steps than a core can count
+            return on_the_spare()
         future: Future[PlayoutSums] = Future()
         future.add_done_callback(lambda _: played.cancel())
-        played.add_done_callback(functools.partial(self._finish, future, rows.copy(), count, seed))
+        played.add_done_callback(functools.partial(self._finish, future, len(rows), count, on_the_spare))
         return future
 
     def _finish(
         self,
         future: Future[PlayoutSums],
-        rows: NDArray[np.uint64],
+        states: int,
         count: int,
-        seed: int,
+        on_the_spare: Callable[[], Future[PlayoutSums]],
         played: Future[list[Totals]],
     ) -> None:
         if played.cancelled() or not future.set_running_or_notify_cancel():
@@ -72,9 +78,9 @@ class BoardSource:
         if error := played.exception():
             self._lose(error)
         elif not any(totals.fault for totals in played.result()):
-            future.set_result(self._summed(played.result(), len(rows), count))
+            future.set_result(self._summed(played.result(), states, count))
             return
-        self._spare.submit(rows, count, seed).add_done_callback(functools.partial(_pass_on, future))
+        on_the_spare().add_done_callback(functools.partial(_pass_on, future))
 
     def _summed(self, results: list[Totals], states: int, count: int) -> PlayoutSums:
         table = np.array([(each.steps, each.cut, *each.goal_sums) for each in results], np.int64)

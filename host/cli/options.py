@@ -6,14 +6,18 @@ import argparse
 import logging
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from pathlib import Path
 
 import propnet
 from host.cli import terminal
 from host.ggp.messages import LONGEST_CLOCK
+from propnet import outputs
 from propnet.build.budget import MEGABYTES, SECONDS
+from propnet.reasoner import DEPTH_LIMIT, PLAYOUT_STEPS
 
 GAME_HELP = "a name from `propnet games`, or a rule sheet's path"
+AS_NEEDED = f"{PLAYOUT_STEPS}, or {DEPTH_LIMIT} if the game needs it"
 
 
 def add_game(parser: argparse.ArgumentParser) -> None:
@@ -58,14 +62,23 @@ def add_seed(parser: argparse.ArgumentParser, *, default: int | None) -> None:
     )
 
 
-def add_depth_limit(parser: argparse.ArgumentParser) -> None:
+def add_depth_limit(parser: argparse.ArgumentParser, *, otherwise: str | None = None) -> None:
+    """With `otherwise`, which says what the command does then, the default is None."""
     parser.add_argument(
         "--depth-limit",
         type=whole_number(1, 1_000_000),
-        default=500,
+        default=None if otherwise else DEPTH_LIMIT,
         metavar="STEPS",
-        help="stop a game that is still going after this many steps (default: %(default)s)",
+        help=f"stop a game that is still going after this many steps (default: {otherwise or DEPTH_LIMIT})",
     )
+
+
+def check_output(path: Path | None, what: str, *games: str, others: Iterable[Path] = ()) -> None:
+    """Refuse a file that cannot be written, or that is one of the games' rule sheets or of the `others`."""
+    from propnet.loading import path_of
+
+    if path is not None:
+        outputs.check(path, what, [*map(path_of, games), *others])
 
 
 def whole_number(least: int, most: int) -> Callable[[str], int]:

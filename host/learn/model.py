@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from host.learn.choices import Choices, Numbers
+from host.scoring import Scale
 from propnet.batch import Batch
 from propnet.cpu.bits import Words
 from propnet.gdl.kif import normal_form
@@ -15,14 +16,14 @@ from propnet.gdl.kif import normal_form
 Values = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 
-UNKNOWN = 50.0  # what a role expects where it has learnt nothing
 ABSENT = -1
 
 
 class Model(Protocol):
-    """Values are expected goals, from 0 to 100. Rows are live states."""
+    """Values are expected goals: the middle of `scale` where nothing is learnt. Rows are live states."""
 
     batch: Batch
+    scale: Scale
 
     def values(self, rows: Words) -> Values:
         """For each state and role."""

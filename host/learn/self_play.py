@@ -6,11 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from host.learn.choices import Choices, Numbers
-from host.learn.model import UNKNOWN, Flags, Model, Values
+from host.learn.model import Flags, Model, Values
 from propnet.batch import Batch, View
 from propnet.cpu.bits import Words
-
-DEPTH_LIMIT = 500
+from propnet.reasoner import PLAYOUT_STEPS
 
 
 class Step(NamedTuple):
@@ -40,6 +39,7 @@ def play(
     model: Model | None,
     randomness: Values,
     generator: np.random.Generator,
+    depth_limit: int,
     openings: Values | None = None,
 ) -> Iterator[Step]:
     """`randomness` has, for each game and role, the chance of a random move in place of the model's best.
@@ -48,7 +48,7 @@ def play(
     """
     games, rows = np.arange(len(randomness)), start(batch).repeat(len(randomness), axis=0)
     legal = batch.view(rows).legal
-    for depth in range(DEPTH_LIMIT):
+    for depth in range(depth_limit):
         choices = Choices(batch, legal)
         moves, has_choice = choices.at_random(generator), choices.counts > 1
         is_random = generator.random(moves.shape) < randomness[games]
@@ -66,11 +66,13 @@ def play(
             return
 
 
-def mean_goal(model: Model, seat: int, count: int, *, at_random: bool, seed: int) -> float:
+def mean_goal(
+    model: Model, seat: int, count: int, *, at_random: bool, seed: int, depth_limit: int = PLAYOUT_STEPS
+) -> float:
     """What a seat scores against random play, with the model's best moves or else at random too."""
     randomness = np.ones((count, len(model.batch.move_offsets) - 1))
     randomness[:, seat] = at_random
-    goals = np.full(count, UNKNOWN)
-    for step in play(model.batch, model, randomness, np.random.default_rng(seed)):
+    goals = np.full(count, model.scale.middle)
+    for step in play(model.batch, model, randomness, np.random.default_rng(seed), depth_limit):
         goals[step.games[step.view.terminal]] = step.view.goals[step.view.terminal, seat]
     return float(goals.mean())

@@ -2,9 +2,7 @@
 
 import os
 import re
-import secrets
 import stat
-import tempfile
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,13 +14,16 @@ from host.learn.fingerprint import fingerprint
 from host.learn.model import Model
 from host.learn.ntuple.network import Network, StoredNetwork
 from host.learn.tabular.table import StoredTable, Table
-from propnet import ArgumentError, Game, LimitError
+from host.scoring import Scale
+from propnet import ArgumentError, Game, LimitError, outputs
 from propnet.batch import Batch
 
-VERSION = 1
+VERSION = 2
 MOST_BYTES = 256 * 2**20
 _HEADING = re.compile(rb"propnet weights (\d{1,9})\n")
 _LONGEST_HEADING = 32
+
+_Goal = Annotated[int, msgspec.Meta(ge=-999_999, le=999_999)]
 
 
 class _Contents(msgspec.Struct, frozen=True):
@@ -30,6 +31,8 @@ class _Contents(msgspec.Struct, frozen=True):
     fingerprint: str
     games: Annotated[int, msgspec.Meta(ge=0, le=2**62)]
     model: StoredTable | StoredNetwork
+    goal_range: tuple[_Goal, _Goal] | None = None
+    """Version 1 has none. It took goals to run from 0 to 100."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,13 @@ def read(path: Path, game: Game) -> Weights:
                 f"{contents.fingerprint[:12]}, not {game.name} with {own[:12]}"
             )
         batch, stored = propnet_of(game), contents.model
-        model = Table(batch, stored) if isinstance(stored, StoredTable) else Network.restored(batch, stored)
+        scale = Scale(*contents.goal_range) if contents.goal_range else Scale.of(game).nominal
+        if scale.span <= 0:
+            raise ValueError("the range of goals is empty")
+        if isinstance(stored, StoredTable):
+            model: Model = Table(batch, scale, stored)
+        else:
+            model = Network.restored(batch, scale, stored)
     except ArgumentError:
         raise
     except (zlib.error, msgspec.DecodeError, ValueError, RecursionError) as error:
@@ -74,45 +83,26 @@ def write(path: Path, game: Game, weights: Weights) -> None:
     stored = weights.model.stored()
     assert isinstance(stored, StoredTable | StoredNetwork)
     name = game.name.encode(errors="replace").decode()
-    body = msgspec.msgpack.encode(_Contents(name, fingerprint(game), weights.games, stored))
-    target = Path(os.path.realpath(path))  # a link stays one
-    draft = target.with_name(f".{secrets.token_hex(8)}.draft")
-    try:
-        with draft.open("xb") as file:
-            file.writelines((b"propnet weights %d\n" % VERSION, zlib.compress(body, 1)))
-            file.flush()
-            os.fsync(file.fileno())
+    body = msgspec.msgpack.encode(
+        _Contents(name, fingerprint(game), weights.games, stored, weights.model.scale)
+    )
+    with outputs.replacing(path, "the weights") as file:
+        file.writelines((b"propnet weights %d\n" % VERSION, zlib.compress(body, 1)))
         if os.path.lexists(path):
             _heading_length(path)  # some other file may have taken the name since training began
-        draft.replace(target)
-    except OSError as error:
-        raise _unwritable(path, error) from None
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def try_writing(path: Path) -> None:
-    try:
-        tempfile.TemporaryFile(dir=os.path.dirname(os.path.realpath(path))).close()
-    except OSError as error:
-        raise _unwritable(path, error) from None
-
-
-def _unwritable(path: Path, error: OSError) -> ArgumentError:
-    return ArgumentError(f"{path}: cannot write the weights: {error.strerror}")
 
 
 def _heading_length(path: Path) -> int:
-    """Refuse all but weights of our version."""
+    """Refuse all but weights of a version that we read."""
     line = b""
     if stat.S_ISREG(path.stat().st_mode):  # a pipe would keep us waiting
         with path.open("rb") as file:
             line = file.readline(_LONGEST_HEADING)
     if not (heading := _HEADING.fullmatch(line)):
         raise ArgumentError(f"{path}: this is not a file of weights")
-    if (version := int(heading[1])) != VERSION:
+    if not 1 <= (version := int(heading[1])) <= VERSION:
         raise ArgumentError(
-            f"{path}: the weights are of version {version}, and this propnet reads version {VERSION}"
+            f"{path}: the weights are of version {version}, and this propnet reads up to version {VERSION}"
         )
     return len(line)
 

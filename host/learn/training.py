@@ -19,7 +19,8 @@ from host.learn.ntuple.td import TemporalDifferences
 from host.learn.tabular.q_learning import QLearning
 from host.learn.tabular.space import MOST_STATES, MOST_STEPS, explore
 from host.learn.tabular.table import Table
-from propnet import ArgumentError, Game, LimitError
+from host.scoring import Scale, steps_needed
+from propnet import ArgumentError, Game, LimitError, outputs
 
 _SECONDS_BETWEEN_SAVES = 60
 
@@ -50,7 +51,7 @@ def train(
     _check(game, method, seconds, games, seed)
     path = Path(path)
     earlier = store.read(path, game) if os.path.lexists(path) else None
-    store.try_writing(path)  # now, and not when the work is done
+    outputs.check(path, "the weights")
     progress("exploring the game")
     learner = _learner(game, method, earlier, np.random.default_rng(seed))
     if seconds is None and games is None:
@@ -98,19 +99,23 @@ def _check(
 def _learner(
     game: Game, method: str | None, earlier: store.Weights | None, generator: np.random.Generator
 ) -> QLearning | TemporalDifferences:
-    batch = store.propnet_of(game)
+    batch, steps = store.propnet_of(game), steps_needed(game)
     model, games = (earlier.model, earlier.games) if earlier else (None, 0)
+    scale = model.scale if model else Scale.of(game)
     if earlier:
         used = "q" if isinstance(model, Table) else "ntuple"
         if method not in (None, used):
             raise ArgumentError(f"the weights already there are of the method {used}; name another file")
         method = used
     if method != "ntuple" and (space := explore(batch)):
-        return QLearning(batch, space, model if isinstance(model, Table) else None, generator, games)
+        return QLearning(
+            batch, scale, space, model if isinstance(model, Table) else None, generator, games, steps
+        )
     if method == "q":
         raise LimitError(
             f"{game.name} is too large for a table, which takes {MOST_STATES:,} states and "
             f"{MOST_STEPS:,} joint moves at most; use the method ntuple"
         )
-    network = model if isinstance(model, Network) else Network(batch, choose_layout(batch, generator))
-    return TemporalDifferences(network, generator, games)
+    if not isinstance(model, Network):
+        model = Network(batch, scale, choose_layout(batch, generator, steps))
+    return TemporalDifferences(model, generator, games, steps)

@@ -16,6 +16,7 @@ from host.players.hosted import HostedPlayer
 from host.players.orders import Begin, Done, Failed, Note, Order, Prepare
 from host.search.own_player import describe
 from propnet import Error, IllegalMoveError
+from propnet.child import take_stdin
 
 _LONGEST_DETAIL = 2000
 
@@ -39,9 +40,8 @@ class _Replies(logging.Handler):
 def main(lifeline: int) -> None:
     if sys.platform == "linux":
         _die_with_parent(lifeline)
-    with open(os.dup(0), "rb") as incoming, open(os.dup(1), "wb") as outgoing, open(os.devnull) as nothing:
-        # A player may print, or ask for input, without touching either.
-        os.dup2(nothing.fileno(), 0)
+    # A player may print, or ask for input, without touching either pipe.
+    with take_stdin() as incoming, open(os.dup(1), "wb") as outgoing:
         os.dup2(2, 1)
         sys.stdout = sys.stderr
         replies, player = _Replies(outgoing), HostedPlayer()

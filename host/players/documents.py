@@ -1,21 +1,18 @@
 """JSON files that name their format and version, and are on disk whole or not at all."""
 
 import codecs
-import os
-import secrets
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 
-from propnet import ArgumentError, LimitError
+from propnet import ArgumentError, LimitError, outputs
 
 MOST_BYTES = 64 * 2**20
-DRAFT_SUFFIX = ".draft"
 
 
 class Document(msgspec.Struct, frozen=True, kw_only=True):
-    """A subclass gives both fields its own defaults."""
+    """A subclass gives both fields its own defaults. It must read every earlier version too."""
 
     format: str
     version: int
@@ -38,28 +35,18 @@ def decode(data: bytes, kind: type[_Kind], name: str) -> _Kind:
         heading = msgspec.json.decode(data, type=Document)
         if heading.format != expected["format"]:
             raise ValueError(f"its format is {heading.format[:40]!r}")
-        if heading.version == expected["version"]:
+        if 1 <= heading.version <= expected["version"]:
             return msgspec.json.decode(data, type=kind)
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise ArgumentError(f"{name}: this is not a valid {expected['format']} file: {error}") from None
     raise ArgumentError(
-        f"{name}: the file is of version {heading.version}, and this propnet reads version "
+        f"{name}: the file is of version {heading.version}, and this propnet reads up to version "
         f"{expected['version']}"
     )
 
 
 def write(path: Path, document: Document) -> None:
-    draft = path.with_name(f".{secrets.token_hex(8)}{DRAFT_SUFFIX}")
-    try:
-        with draft.open("xb") as file:
-            file.write(msgspec.json.encode(document) + b"\n")
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    finally:
-        draft.unlink(missing_ok=True)
+    outputs.write(path, f"the {document.format}", msgspec.json.encode(document) + b"\n")
 
 
 def as_text(name: str) -> str:

@@ -14,7 +14,7 @@ import propnet
 from host.players.documents import as_text
 from host.players.orders import Begin, Choose, ChooseFrom, End, Load, Order, Ponder, Prepare, WarmUp
 from host.players.seating import Boards
-from host.search.kinds import KINDS
+from host.search.kinds import KINDS, Setup
 from host.search.match import as_decision, ask
 from host.search.own_player import find_own
 from host.search.player_spec import PlayerSpec
@@ -70,7 +70,9 @@ class HostedPlayer:
         assert self._game
         random.seed(order.seed)  # for a user's player that takes no seed of its own
         source = self._source(self._game, order.needs_its_board)
-        self._player = self._spec.without_board().create(self._game, seed=order.seed, source=source)
+        self._player = self._spec.without_board().create(
+            self._game, seed=order.seed, source=source, depth_limit=order.depth_limit
+        )
 
     def _choose(self, order: Choose, stop: threading.Event) -> str:
         assert self._player
@@ -109,4 +111,4 @@ def _warm_up(spec: PlayerSpec, engine: str) -> None:
     game.legal_moves(game.initial_state, game.roles[0])
     game.playouts(game.initial_state, 1)
     if spec.kind in KINDS and "time" in KINDS[spec.kind].options:
-        KINDS[spec.kind].create(game, {"time": 0.01}, 0, None).choose(game.initial_state, game.roles[0])
+        KINDS[spec.kind].create(game, {"time": 0.01}, Setup(seed=0)).choose(game.initial_state, game.roles[0])

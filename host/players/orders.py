@@ -42,6 +42,7 @@ class Load:
 @dataclass(frozen=True)
 class Begin:
     seed: int | None
+    depth_limit: int
     needs_its_board: bool = True
     """If not, a board that cannot play this game leaves it to the CPU."""
 

@@ -12,6 +12,7 @@ from host.players.clocks import Clocks
 from host.search.chance import chance_seat
 from host.search.player_spec import PlayerSpec
 from propnet import ArgumentError
+from propnet.reasoner import DEPTH_LIMIT
 
 if TYPE_CHECKING:
     from host.board.connection import Connection
@@ -83,6 +84,7 @@ def seated(
     names: Sequence[str | PlayerSpec],
     *,
     seed: int | None = None,
+    depth_limit: int = DEPTH_LIMIT,
     clocks: Clocks = _USUAL_CLOCKS,
     dialogue: Dialogue | None = None,
     warn: Callable[[str], None] = _log.warning,
@@ -96,7 +98,8 @@ def seated(
 
         def create(spec: PlayerSpec, seed: int) -> Player:
             if not spec.is_remote:
-                return spec.create(game, seed=seed, dialogue=dialogue, source=boards.source_for(spec))
+                source = boards.source_for(spec)
+                return spec.create(game, seed=seed, dialogue=dialogue, source=source, depth_limit=depth_limit)
             from host.players.remote import RemotePlayer
 
             return RemotePlayer(game, spec.kind, clocks)

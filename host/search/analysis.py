@@ -1,5 +1,7 @@
 """What a search learnt about a position."""
 
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 
@@ -11,6 +13,11 @@ class MoveStatistics:
     """None until a result for the move has come back, or if alpha-beta knows only that it is no better."""
     proven: bool = False
     """Whether that is the exact result of best play."""
+
+
+def best_first(moves: Iterable[MoveStatistics]) -> list[MoveStatistics]:
+    """By mean goal, with those that have none last. Equals keep their order."""
+    return sorted(moves, key=lambda each: math.inf if each.mean_goal is None else -each.mean_goal)
 
 
 @dataclass(frozen=True)
@@ -26,6 +33,8 @@ class Analysis:
     """Whether the position's value is proven, so that more search would change nothing."""
     depth: int | None = None
     """The steps that a player of the minimax family looked ahead. Its `visits` count nodes."""
+    cut: int = 0
+    """The playouts that reached the depth limit, and so were scored halfway between the goals."""
 
     @property
     def playouts_per_second(self) -> float:
@@ -35,7 +44,11 @@ class Analysis:
         """Both searches of one position as one, though the second grew a tree of its own."""
         moves = {role: _pooled(self.moves[role], later.moves[role]) for role in self.moves}
         return replace(
-            later, moves=moves, playouts=self.playouts + later.playouts, reused_nodes=self.reused_nodes
+            later,
+            moves=moves,
+            playouts=self.playouts + later.playouts,
+            cut=self.cut + later.cut,
+            reused_nodes=self.reused_nodes,
         )
 
 

@@ -2,13 +2,13 @@
 
 import random
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from host.scoring import Horizon, Scale
 from host.search.best_line import BestLine
 from host.search.clock import Clock
-from host.search.goals import CUT_GOAL
 from host.search.pace import Pace
 from host.search.source import PlayoutSource
 from host.search.tree import Selection, Tree
@@ -33,8 +33,13 @@ class _Request:
     selection: Selection
     playouts_per_leaf: int
     rows: Words
+    count: int
+    """Of playouts from each row."""
     seed: int
+    depth_limit: int
     begun_at: float
+    cut_before: int | None = None
+    """On a second try, with more steps."""
 
 
 @dataclass
@@ -45,6 +50,8 @@ class Batches:
     seeds: random.Random
     pace: Pace
     exploration: float
+    scale: Scale
+    horizon: Horizon
     line: BestLine | None
     clock: Clock
     playouts: int | None
@@ -122,8 +129,11 @@ class Batches:
         if self.line and self.source.shape.playouts_per_leaf == 1:
             # A sum would hide the one lucky playout.
             rows, count = rows.repeat(per_leaf, axis=0), 1
-        self._requests[self.source.submit(rows, count, seed)] = _Request(
-            selection, per_leaf, rows, seed, begun_at
+        self._submit(_Request(selection, per_leaf, rows, count, seed, self.horizon.steps, begun_at))
+
+    def _submit(self, request: _Request) -> None:
+        self._requests[self.source.submit(request.rows, request.count, request.seed, request.depth_limit)] = (
+            request
         )
 
     def _receive(self) -> None:
@@ -135,24 +145,34 @@ class Batches:
         sums = future.result()
         request = self._requests.pop(future)
         selection, per_leaf = request.selection, request.playouts_per_leaf
-        self._played += len(selection.leaves) * per_leaf
-        goal_sums = sums.goal_sums + CUT_GOAL * sums.cut[:, None]
+        horizon, played, cut = self.horizon, len(selection.leaves) * per_leaf, int(sums.cut.sum())
+        if horizon.should_retry(request.depth_limit, played, cut):
+            self._submit(replace(request, depth_limit=horizon.limit, cut_before=cut))
+            return
+        if request.cut_before is not None:
+            horizon.retried(played, request.cut_before, cut)
+        horizon.count(played, cut)
+        self._played += played
+        goal_sums = sums.goal_sums + self.scale.middle * sums.cut[:, None]
         if self.line:
             self._recover_best_playout(request, sums, self.line)
             goal_sums = goal_sums.reshape(len(selection.leaves), -1).sum(axis=1, keepdims=True)
         with self.pace.tree_work():
             self.tree.credit(selection, goal_sums / per_leaf)
-        self._latency = self.clock.elapsed - request.begun_at
-        self.pace.adjust(selection.descents, self._latency)
+        if request.depth_limit == horizon.steps:  # or it says nothing of what the next batch will cost
+            self._latency = self.clock.elapsed - request.begun_at
+            self.pace.adjust(selection.descents, self._latency)
 
     def _recover_best_playout(self, request: _Request, sums: PlayoutSums, line: BestLine) -> None:
         """The same seed plays the CPU's games again. A board's cannot be had, so new ones stand in."""
-        if sums.goal_sums.max() <= line.goal * sums.count:
+        if (sums.goal_sums[:, 0] + self.scale.low * sums.cut).max() <= line.goal * sums.count:
             return
         rows = request.rows.repeat(sums.count, axis=0) if sums.count > 1 else request.rows
-        goals = self.batch.playouts(rows, 1, seed=request.seed).goal_sums[:, 0]
+        again = self.batch.playouts(rows, 1, seed=request.seed, depth_limit=request.depth_limit)
+        goals = again.goal_sums[:, 0] + self.scale.low * again.cut
         if goals[best := int(goals.argmax())] > line.goal:
             way_in = self.tree.line_to(
                 request.selection.leaves[best // request.playouts_per_leaf], request.selection
             )
-            line.offer(way_in[:-1] + self.batch.unpack(self.batch.trace(rows, best, seed=request.seed)))
+            played = self.batch.trace(rows, best, seed=request.seed, depth_limit=request.depth_limit)
+            line.offer(way_in[:-1] + self.batch.unpack(played))

@@ -4,21 +4,21 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 
+from host.scoring import Scale
 from host.search.analysis import Analysis
-from host.search.goals import TOP_GOAL
 from propnet import Game, State
 
 
 class BestLine:
     def __init__(self, game: Game) -> None:
-        self._game = game
-        self.goal = 0
+        self._game, self._scale = game, Scale.of(game)
+        self.goal = self._scale.low
         """A line must be worth more than this to be of interest."""
         self._next: dict[State, State] = {}
 
     @property
     def is_perfect(self) -> bool:
-        return self.goal == TOP_GOAL
+        return self.goal == self._scale.high
 
     def offer(self, states: Sequence[State]) -> None:
         """Consider a game that runs from the search's root to its end."""
@@ -28,7 +28,7 @@ class BestLine:
 
     def move_root(self, state: State) -> None:
         if state not in self._next:
-            self.goal, self._next = 0, {}
+            self.goal, self._next = self._scale.low, {}
 
     def put_first(self, analysis: Analysis, state: State) -> Analysis:
         """Rank the line's next move first, with the line's goal, unless a better one is proven."""

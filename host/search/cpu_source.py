@@ -1,6 +1,9 @@
 """Playouts from the game's own engine."""
 
+import functools
+import os
 import time
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
@@ -17,6 +20,18 @@ _FEWEST_LEAVES = 32
 _QUICK_BATCH_SECONDS = 0.01
 
 
+class Workers:
+    """Threads that play out. A fork has none of its parent's, so it gets new ones."""
+
+    def __init__(self, threads: int) -> None:
+        self._pool = functools.cache(
+            lambda process: ThreadPoolExecutor(threads, thread_name_prefix="playouts")
+        )
+
+    def submit(self, work: Callable[..., PlayoutSums], *arguments: object) -> Future[PlayoutSums]:
+        return self._pool(os.getpid()).submit(work, *arguments)
+
+
 class CpuSource:
     """A `PlayoutSource` that plays out on `threads` threads, which end when it is collected."""
 
@@ -24,9 +39,9 @@ class CpuSource:
         if threads < 1:
             raise ArgumentError(f"threads must be at least 1, not {threads}")
         self._game = game
-        self._workers = ThreadPoolExecutor(threads, thread_name_prefix="playouts")
+        self._workers = Workers(threads)
         self._single_threaded = threads == 1
-        self._last_batch_was_quick = False
+        self._quick_at_depth = -1  # the last batch's depth limit, if it was quick
         # A spare batch keeps the workers busy while the tree is walked.
         self._in_flight = 1 if threads == 1 else threads + 1
 
@@ -34,19 +49,21 @@ class CpuSource:
     def shape(self) -> BatchShape:
         return BatchShape(max(_ROUNDS_OF_LANES * self._game.batch.lanes, _FEWEST_LEAVES), 1, self._in_flight)
 
-    def submit(self, rows: NDArray[np.uint64], count: int, seed: int) -> Future[PlayoutSums]:
-        if not (self._single_threaded and self._last_batch_was_quick):
+    def submit(
+        self, rows: NDArray[np.uint64], count: int, seed: int, depth_limit: int
+    ) -> Future[PlayoutSums]:
+        if not (self._single_threaded and depth_limit <= self._quick_at_depth):
             # On a worker, a slow batch cannot hold the search past its deadline or a Ctrl-C.
-            return self._workers.submit(self._play_out, rows, count, seed)
+            return self._workers.submit(self._play_out, rows, count, seed, depth_limit)
         future: Future[PlayoutSums] = Future()
         try:
-            future.set_result(self._play_out(rows, count, seed))
+            future.set_result(self._play_out(rows, count, seed, depth_limit))
         except Exception as error:
             future.set_exception(error)
         return future
 
-    def _play_out(self, rows: NDArray[np.uint64], count: int, seed: int) -> PlayoutSums:
-        started = time.thread_time()
-        sums = self._game.batch.playouts(rows, count, seed=seed)
-        self._last_batch_was_quick = time.thread_time() - started < _QUICK_BATCH_SECONDS
+    def _play_out(self, rows: NDArray[np.uint64], count: int, seed: int, depth_limit: int) -> PlayoutSums:
+        started = time.perf_counter()
+        sums = self._game.batch.playouts(rows, count, seed=seed, depth_limit=depth_limit)
+        self._quick_at_depth = depth_limit if time.perf_counter() - started < _QUICK_BATCH_SECONDS else -1
         return sums

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from host.search.budget import Budget
+from propnet.reasoner import DEPTH_LIMIT, PLAYOUT_STEPS
 
 if TYPE_CHECKING:
     from host.search.classical.evaluation import Evaluation
@@ -23,7 +24,6 @@ MOST_THREADS = 1024
 MOST_DEPTH = 128
 # One state's playouts cannot be stopped at a deadline.
 _MOST_SAMPLES = 4096
-_MOST_STEPS = 500
 
 Options = Mapping[str, Any]
 
@@ -36,10 +36,19 @@ class Option:
 
 
 @dataclass(frozen=True)
+class Setup:
+    """What a match gives a player, beside the options in its name."""
+
+    seed: int | None = None
+    source: PlayoutSource | None = None
+    """Of playouts, to use in place of the CPU."""
+    depth_limit: int = DEPTH_LIMIT
+
+
+@dataclass(frozen=True)
 class Kind:
     options: Mapping[str, Option]
-    create: Callable[[Game, Options, int | None, PlayoutSource | None], Player]
-    """Takes the game, the parsed options, a seed, and a source of playouts to use in place of the CPU."""
+    create: Callable[[Game, Options, Setup], Player]
     needs_the_state: bool = True
     """If so, it has no `choose_from`, and cannot play a game that hides information."""
 
@@ -53,10 +62,10 @@ def _positive(convert: Callable[[str], float], below: float = math.inf) -> Calla
     return parse
 
 
-def _random(game: Game, options: Options, seed: int | None, source: PlayoutSource | None) -> Player:
+def _random(game: Game, options: Options, setup: Setup) -> Player:
     from host.search.random_player import RandomPlayer
 
-    return RandomPlayer(game, seed=seed)
+    return RandomPlayer(game, seed=setup.seed)
 
 
 def _importable(text: str) -> str:
@@ -76,25 +85,26 @@ def _budget(options: Options) -> Budget | None:
     return Budget(seconds=options.get("time"), playouts=options.get("playouts")) if limited else None
 
 
-def _mcts(game: Game, options: Options, seed: int | None, source: PlayoutSource | None) -> Player:
+def _mcts(game: Game, options: Options, setup: Setup) -> Player:
     from host.search.cpu_source import CpuSource
     from host.search.mcts_player import MctsPlayer
 
+    source = setup.source
     if "weights" in options or "cut" in options:
         from host.search.learned.uses import cut_source
 
         source = cut_source(game, options, source)
     source = source or CpuSource(game, threads=options.get("threads", 1))
-    return MctsPlayer(game, _budget(options), source, seed=seed)
+    return MctsPlayer(game, _budget(options), source, seed=setup.seed, depth_limit=setup.depth_limit)
 
 
-def _flat(game: Game, options: Options, seed: int | None, source: PlayoutSource | None) -> Player:
+def _flat(game: Game, options: Options, setup: Setup) -> Player:
     from host.search.classical.flat import FlatPlayer
 
-    return FlatPlayer(game, _budget(options), seed=seed)
+    return FlatPlayer(game, _budget(options), seed=setup.seed, depth_limit=setup.depth_limit)
 
 
-def _sampling(game: Game, options: Options, seed: int | None, source: PlayoutSource | None) -> Player:
+def _sampling(game: Game, options: Options, setup: Setup) -> Player:
     from host.search.hidden.player import SamplingPlayer
 
     return SamplingPlayer(
@@ -102,19 +112,18 @@ def _sampling(game: Game, options: Options, seed: int | None, source: PlayoutSou
         seconds=options.get("time"),
         visits=options.get("visits"),
         worlds=options.get("worlds"),
-        seed=seed,
+        seed=setup.seed,
+        depth_limit=setup.depth_limit,
     )
 
 
-def _learned(game: Game, options: Options, seed: int | None, source: PlayoutSource | None) -> Player:
+def _learned(game: Game, options: Options, setup: Setup) -> Player:
     from host.search.learned.uses import learned_player
 
-    return learned_player(game, options, seed)
+    return learned_player(game, options, setup.seed)
 
 
-def _deepening(
-    method: str, game: Game, options: Options, seed: int | None, source: PlayoutSource | None
-) -> Player:
+def _deepening(method: str, game: Game, options: Options, setup: Setup) -> Player:
     from host.search.classical.deepening import DeepeningPlayer
     from host.search.classical.evaluation import find_evaluation
 
@@ -131,7 +140,8 @@ def _deepening(
         seconds=options.get("time"),
         evaluation=evaluation,
         samples=options.get("samples"),
-        seed=seed,
+        seed=setup.seed,
+        depth_limit=setup.depth_limit,
     )
 
 
@@ -144,7 +154,7 @@ _BUDGET = {
     "playouts": Option(_positive(int), "a positive whole number"),
 }
 _WEIGHTS = {"weights": Option(_file, "the path of a file from `propnet train`")}
-_CUT = {**_WEIGHTS, "cut": _up_to(_MOST_STEPS)}
+_CUT = {**_WEIGHTS, "cut": _up_to(PLAYOUT_STEPS)}
 _HORIZON = {
     "time": _BUDGET["time"],
     "depth": _up_to(MOST_DEPTH),

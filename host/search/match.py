@@ -13,6 +13,7 @@ from host.search.player import Decision, Perceiver, Player
 from host.search.view import Turn, View
 from propnet import ArgumentError, IllegalMoveError
 from propnet.gdl.kif import normal_form
+from propnet.reasoner import DEPTH_LIMIT
 
 if TYPE_CHECKING:
     from propnet import Game, State
@@ -57,7 +58,7 @@ def play_match(
     game: Game,
     players: Sequence[Player],
     *,
-    step_limit: int = 500,
+    step_limit: int = DEPTH_LIMIT,
     on_step: Callable[[Step], None] | None = None,
 ) -> Match:
     """Play one match with one player a role. `on_step` sees a step only after every role has chosen.

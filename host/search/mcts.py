@@ -8,7 +8,6 @@ from threading import Event
 
 import numpy as np
 
-from host.search import sampling
 from host.search.analysis import Analysis
 from host.search.batches import Batches
 from host.search.best_line import BestLine
@@ -18,9 +17,11 @@ from host.search.clock import Clock
 from host.search.cpu_source import CpuSource
 from host.search.pace import Pace
 from host.search.positions import LogicPositions, NetPositions, Positions
+from host.search.sampling import Sampler, prepare
 from host.search.source import PlayoutSource
 from host.search.tree import Tree
 from propnet import ArgumentError, Game, State, loads
+from propnet.reasoner import DEPTH_LIMIT
 
 # Searching any game once compiles the loops for all of them.
 _REHEARSAL = """(role p) (goal p 0) (legal p a) (legal p b)
@@ -30,7 +31,8 @@ _REHEARSAL = """(role p) (goal p 0) (legal p a) (legal p b)
 class Search:
     """Decoupled UCT on one game, with proofs and transpositions. The tree is kept from one `run` to the next.
 
-    `memory` bounds the tree, in bytes. Construction compiles the inner loops, so that no run pays for it.
+    `memory` bounds the tree, in bytes, and `depth_limit` a playout, in steps.
+    Construction compiles the inner loops, so that no run pays for it.
     A game on `logic` is searched step by step, and in batches from the moment that it has a propnet.
     A source other than the CPU's needs the propnet, so construction waits for it.
     """
@@ -43,6 +45,7 @@ class Search:
         seed: int | None = None,
         exploration: float = 0.5,
         memory: int = 256 << 20,
+        depth_limit: int = DEPTH_LIMIT,
     ) -> None:
         if not 0 <= exploration < math.inf:
             raise ArgumentError(f"exploration must be zero or more, not {exploration}")
@@ -51,8 +54,8 @@ class Search:
         self._random = random.Random(seed)
         self._memory, self._exploration = memory, float(exploration)
         self._line = BestLine(game) if len(game.roles) == 1 else None
-        # A playout of no steps waits until it is settled which engine plays out.
-        game.playouts(game.initial_state, 1, depth_limit=0)
+        self._sampler = Sampler(game, self._random, depth_limit)
+        prepare(game)
         self._in_steps = game.engine == "logic" and isinstance(self._source, CpuSource)
         self._plant(LogicPositions(game) if self._in_steps else NetPositions(game.batch))
         if not game.is_terminal(game.initial_state):
@@ -82,7 +85,8 @@ class Search:
 
     def _plant(self, positions: Positions) -> None:
         roles, seat = self._game.roles, chance_seat(self._game)
-        self._positions, self._tree = positions, Tree(positions, len(roles), seat, memory=self._memory)
+        self._positions = positions
+        self._tree = Tree(positions, len(roles), seat, self._sampler.scale, memory=self._memory)
 
     def _run_in_batches(self, state: State, budget: Budget, clock: Clock) -> Analysis:
         reused_nodes = self._tree.move_root(state, seed=self._random.getrandbits(64))
@@ -93,6 +97,8 @@ class Search:
             self._random,
             self._pace,
             self._exploration,
+            self._sampler.scale,
+            self._sampler.horizon,
             self._line,
             clock,
             budget.playouts,
@@ -129,12 +135,12 @@ class Search:
             tree.credit(selection, np.zeros((0, 1)))
             return False
         (leaf,) = self._positions.unpack(tree.rows(selection.leaves))
-        states = sampling.play_in_steps(game, leaf, self._random, clock)
+        states = self._sampler.play_in_steps(leaf, clock)
         if states is None:
             tree.withdraw(selection)
             return False
         ended = game.is_terminal(states[-1])
-        goals = sampling.final_goals(game, states[-1])
+        goals = self._sampler.final_goals(states[-1])
         if self._line and ended and goals[0] > self._line.goal:
             self._line.offer(tree.line_to(selection.leaves[0], selection)[:-1] + states)
         tree.credit(selection, np.array([goals], np.float64))
@@ -143,7 +149,8 @@ class Search:
     def _analysis(self, playouts: int, clock: Clock, reused_nodes: int) -> Analysis:
         tree = self._tree
         moves = {role: tree.root_moves(index) for index, role in enumerate(self._game.roles)}
-        return Analysis(moves, playouts, clock.elapsed, len(tree), reused_nodes, solved=tree.is_proven)
+        cut = self._sampler.horizon.end_search(self._game)
+        return Analysis(moves, playouts, clock.elapsed, len(tree), reused_nodes, tree.is_proven, cut=cut)
 
     def _warm_up(self) -> None:
         tree = self._tree

@@ -9,6 +9,7 @@ from host.search.player import Decision
 from host.search.source import PlayoutSource
 from host.search.timed_player import TimedPlayer
 from propnet import Game, State
+from propnet.reasoner import DEPTH_LIMIT
 
 _PONDERING = Budget(seconds=1e9)
 
@@ -21,10 +22,11 @@ class MctsPlayer(TimedPlayer):
         source: PlayoutSource | None = None,
         *,
         seed: int | None = None,
+        depth_limit: int = DEPTH_LIMIT,
     ) -> None:
         self._playouts = budget.playouts if budget else None
         super().__init__(game, budget.seconds if budget else None, has_other_limit=bool(self._playouts))
-        self._mcts = Search(game, source, seed=seed)
+        self._mcts = Search(game, source, seed=seed, depth_limit=depth_limit)
 
     def ponder(self, state: State, role: str, stop: Event) -> None:
         if not (stop.is_set() or self._game.is_terminal(state)):

@@ -1,6 +1,7 @@
 """The size of a batch when the search runs against the clock, from what batches have cost."""
 
 import math
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,7 +19,8 @@ class Pace:
     def __init__(self, *, overlapped: bool) -> None:
         self._share = _SHARE_OVERLAPPED if overlapped else _SHARE_TAKING_TURNS
         # Where tree and source take turns, processor time is not thrown by a busy machine.
-        self._clock = time.perf_counter if overlapped else time.process_time
+        # But on Windows it ticks only every 15.6 ms, which is longer than most batches.
+        self._clock = time.perf_counter if overlapped or sys.platform == "win32" else time.process_time
         self._per_leaf = 1.0
         self._seconds_per_leaf = 0.0
         self.resume()

@@ -11,8 +11,9 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from host.search.kinds import KINDS, Option
+from host.search.kinds import KINDS, Option, Setup
 from propnet import ArgumentError
+from propnet.reasoner import DEPTH_LIMIT
 
 if TYPE_CHECKING:
     from host.search.human_player import Dialogue
@@ -118,6 +119,7 @@ class PlayerSpec:
         seed: int | None = None,
         dialogue: Dialogue | None = None,
         source: PlayoutSource | None = None,
+        depth_limit: int = DEPTH_LIMIT,
     ) -> Player:
         """Build a player that needs no connection. Only `human` needs a `dialogue`.
 
@@ -126,7 +128,9 @@ class PlayerSpec:
         if self.is_remote or ("port" in self.options and source is None):
             raise ArgumentError(f"{self} needs a connection; get it from host.players.seating.seated")
         if self.kind in KINDS:
-            return KINDS[self.kind].create(game, self.without_board().options, seed, source)
+            return KINDS[self.kind].create(
+                game, self.without_board().options, Setup(seed, source, depth_limit)
+            )
         if self.is_own:
             from host.search.own_player import create_own
 

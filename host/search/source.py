@@ -29,7 +29,9 @@ class PlayoutSource(Protocol):
     def shape(self) -> BatchShape:
         """Read before each batch, so it may change in mid-search."""
 
-    def submit(self, rows: NDArray[np.uint64], count: int, seed: int) -> Future[PlayoutSums]:
+    def submit(
+        self, rows: NDArray[np.uint64], count: int, seed: int, depth_limit: int
+    ) -> Future[PlayoutSums]:
         """Start `count` playouts from each row, a live state as `game.batch.pack` gives it.
 
         Futures may finish in any order. Search cancels those that it no longer wants, so call

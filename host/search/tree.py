@@ -1,13 +1,15 @@
 """A search tree of bounded size, in which transpositions share a node."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from host.scoring import Scale
 from host.search.analysis import MoveStatistics
 from host.search.best_line import BestLine
-from host.search.goals import TOP_GOAL
 from host.search.graph import backup, descent, packing, records, table
 from host.search.graph.records import CONTESTED, EXHAUSTED, LEAF, NONE, PROVEN, Graph, Indices, Records
 from host.search.positions import Positions
@@ -38,7 +40,10 @@ class Selection:
 class Tree:
     """Decoupled UCT's statistics, and the proofs found on the way."""
 
-    def __init__(self, positions: Positions, roles: int, chance: int | None, *, memory: int) -> None:
+    def __init__(
+        self, positions: Positions, roles: int, chance: int | None, scale: Scale, *, memory: int
+    ) -> None:
+        self._scale = scale
         self._positions, self._roles, self._memory = positions, roles, memory
         no_rows = positions.pack([])
         state_words, legal_words = no_rows.shape[1], positions.view(no_rows).legal.shape[1]
@@ -131,7 +136,7 @@ class Tree:
 
     def credit(self, selection: Selection, mean_goals: NDArray[np.float64]) -> None:
         """`mean_goals` has a row for each leaf."""
-        rewards = np.ascontiguousarray(mean_goals / TOP_GOAL)
+        rewards = np.ascontiguousarray(self._scale.to_unit(mean_goals))
         backup.credit(self._graph, selection.leaves, rewards, selection.trail)
 
     def withdraw(self, selection: Selection) -> None:
@@ -140,8 +145,8 @@ class Tree:
     def offer_ends(self, selection: Selection, line: BestLine) -> None:
         """Offer the best of the descents that reached the end of a single-player game."""
         seats = self._graph.seats[selection.known, 0]
-        goals = np.where(seats["arm_count"] == 0, np.rint(TOP_GOAL * seats["exact"]), 0)
-        if goals.max(initial=0) > line.goal:
+        goals = np.where(seats["arm_count"] == 0, np.rint(self._scale.from_unit(seats["exact"])), line.goal)
+        if goals.max(initial=line.goal) > line.goal:
             line.offer(self.line_to(selection.known[goals.argmax()], selection))
 
     def line_to(self, node: int, selection: Selection) -> list[State]:
@@ -172,23 +177,23 @@ class Tree:
         arms = self._graph.arms[seat["first_arm"] : seat["first_arm"] + seat["arm_count"]]
         names = self._positions.move_names(self._graph.states[self._header["root"]], role)
         best = root["best"] if role == root["leader"] else NONE
+        goal: Callable[[float], float] = self._scale.from_unit
         guessed: list[MoveStatistics] = []
         proven: list[MoveStatistics] = []
         for choice, (move, visits, reward, length) in enumerate(
             arms[["move", "visits", "reward", "length"]].tolist()
         ):
             if self.is_proven and (len(arms) == 1 or choice == best):
-                proven.insert(0, MoveStatistics(names[move], visits, TOP_GOAL * float(seat["exact"]), True))
+                proven.insert(0, MoveStatistics(names[move], visits, goal(float(seat["exact"])), True))
             elif length != NONE and root["kind"] != CONTESTED:
                 place = 0 if choice == best else len(proven)
-                proven.insert(place, MoveStatistics(names[move], visits, TOP_GOAL * reward, True))
+                proven.insert(place, MoveStatistics(names[move], visits, goal(reward), True))
             else:
-                guessed.append(
-                    MoveStatistics(names[move], visits, TOP_GOAL * reward / visits if visits else None)
-                )
+                guessed.append(MoveStatistics(names[move], visits, goal(reward / visits) if visits else None))
         guessed.sort(key=lambda each: (-each.visits, -(each.mean_goal or 0)))
         proven.sort(key=lambda each: -round(each.mean_goal or 0, 6))
-        hope = -1 if self.is_proven or not guessed else guessed[0].mean_goal or 0
+        hope = -math.inf if self.is_proven or not guessed else guessed[0].mean_goal
+        hope = self._scale.low if hope is None else hope
         sure = sum((each.mean_goal or 0) > hope for each in proven)
         return (*proven[:sure], *guessed, *proven[sure:])
 
@@ -209,7 +214,7 @@ class Tree:
     def _attach(self, first_link: int, rows: Words) -> None:
         view = self._positions.view(rows)
         legal = np.ascontiguousarray(view.legal)
-        table.attach(self._graph, first_link, rows, legal, view.terminal, view.goals / TOP_GOAL)
+        table.attach(self._graph, first_link, rows, legal, view.terminal, self._scale.to_unit(view.goals))
 
     def _reach(self, least_visits: int) -> tuple[Indices, Indices]:
         found, new_index = np.empty(len(self), np.int32), np.full(len(self), NONE, np.int32)

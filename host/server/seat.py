@@ -18,6 +18,7 @@ from host.players.faults import PlayerError, legal_move
 from host.players.orders import Begin, Choose, Load, Ponder
 from host.players.seating import seats_of
 from host.players.sheet import Sheet
+from host.search.sampling import Sampler
 from host.server.guard import Guard
 from host.server.settings import Settings
 from host.server.stand_in import StandIn
@@ -37,7 +38,7 @@ class Seat:
             start.match, start.rules, settings.engine, settings.build_seconds, settings.build_megabytes
         )
         self._spelling = Spelling("")
-        self._random = random.Random(settings.seed)
+        self._sampler: Sampler  # once the game is open
         self._loop = asyncio.get_running_loop()
         self._opened = self._loop.run_in_executor(reasoning, self._open)
         self._state: State | None = None
@@ -70,7 +71,7 @@ class Seat:
             game, role = await self._opened
             state, legal = await self._loop.run_in_executor(self._reasoning, self._advance, game, role, moves)
             self._wake()
-            stand_in = StandIn(game, state, role, legal, self._random.getrandbits(63))
+            stand_in = StandIn(self._sampler, state, role, legal)
             # A user's player is asked at every step, as in any match.
             has_a_say = len(legal) > 1 or (self._settings.player.is_own and self._guard.is_ready)
             if has_a_say and role in seats_of(game) and self._is_awake:
@@ -95,7 +96,8 @@ class Seat:
     def _wake(self) -> None:
         if not (self._is_awake or self._left):
             self._is_awake = True
-            self._guard.begin(Load(self._sheet), Begin(self._settings.seed, needs_its_board=False))
+            begin = Begin(self._settings.seed, self._settings.depth_limit, needs_its_board=False)
+            self._guard.begin(Load(self._sheet), begin)
 
     async def _choose(
         self, state: State, role: str, legal: tuple[str, ...], stand_in: StandIn, flag_falls: float
@@ -130,6 +132,7 @@ class Seat:
     def _open(self) -> tuple[Game, str]:
         game = replace(self._sheet, engine="logic").load()
         self._spelling = Spelling(self._sheet.text)
+        self._sampler = Sampler(game, random.Random(self._settings.seed), self._settings.depth_limit)
         asked = normal_form(self._start.role)
         for role in game.roles:
             if role.lower() == asked:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from host.search.player_spec import PlayerSpec
 from propnet.build.budget import MEGABYTES, SECONDS
+from propnet.reasoner import DEPTH_LIMIT
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class Settings:
     """Seconds, beyond both clocks, after which a silent manager is taken to have gone."""
     ponder: bool = True
     seed: int | None = None
+    depth_limit: int = DEPTH_LIMIT
     engine: str = "auto"
     build_seconds: float = SECONDS
     build_megabytes: float = MEGABYTES

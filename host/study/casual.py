@@ -1,10 +1,11 @@
 """Casual play in many matches at once: try each legal move in a few random games, and make the best."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from host.search.goals import CUT_GOAL
+from host.scoring import Scale
 from host.study.lockstep import Turn
-from host.study.matches import Numbers, player_seats
+from host.study.matches import player_seats
 from host.study.part import Part
 from host.study.plan import CASUAL_PLAYOUTS
 from propnet import Game
@@ -31,15 +32,17 @@ def try_each_move(game: Game, part: Part, turn: Turn) -> None:
             after = game.batch.advance(turn.rows[origins], turn.positions.moves(sight.legal[origins], joint))
             totals += _goal_sums(game, after, CASUAL_PLAYOUTS // draws, part)[:, seat]
         values = np.full(is_a_move.shape, -np.inf)
-        values[is_a_move] = totals + part.random.random(len(totals))  # totals are whole, so this breaks ties
+        values[is_a_move] = 2 * totals + part.random.random(
+            len(totals)
+        )  # twice a total is whole, so this breaks ties
         turn.ranks[choosing, seat] = values.argmax(axis=1)
 
 
-def _goal_sums(game: Game, rows: Words, count: int, part: Part) -> Numbers:
+def _goal_sums(game: Game, rows: Words, count: int, part: Part) -> NDArray[np.float64]:
     totals, size = [], _PLAYOUTS_A_CALL // count
     for start in range(0, len(rows), size):
         part.mind_the_clock()
         some = rows[start : start + size]
         sums = game.batch.playouts(some, count, seed=part.seed(), depth_limit=part.depth_limit)
-        totals.append(sums.goal_sums + CUT_GOAL * sums.cut[:, np.newaxis])
+        totals.append(sums.goal_sums + Scale.of(game).middle * sums.cut[:, np.newaxis])
     return np.concatenate(totals)

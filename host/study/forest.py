@@ -7,8 +7,8 @@ it leaves most of them empty. Here each lane has a tree of its own, and all grow
 import numpy as np
 from numpy.typing import NDArray
 
+from host.scoring import Scale
 from host.search.chance import chance_seat
-from host.search.goals import CUT_GOAL
 from host.study import forest_loops as loops
 from host.study.lockstep import Turn
 from host.study.matches import Numbers, player_seats
@@ -36,6 +36,7 @@ def search(game: Game, budgets: Numbers, part: Part, turn: Turn) -> None:
 class _Forest:
     def __init__(self, game: Game, roots: Words, leaves: int, part: Part) -> None:
         self._batch, self._trees, self._leaves, self._part = game.batch, len(roots), leaves, part
+        self._scale = Scale.of(game)
         size, chance = len(roots) * (leaves + 1) + 1, chance_seat(game)
         self._arrays = loops.Arrays(
             np.zeros(size, loops.NODE),
@@ -79,4 +80,6 @@ class _Forest:
     def _mean_goals(self, rows: Words) -> NDArray[np.float64]:
         part = self._part
         sums = self._batch.playouts(rows, PLAYOUTS_A_LEAF, seed=part.seed(), depth_limit=part.depth_limit)
-        return (sums.goal_sums + CUT_GOAL * sums.cut[:, np.newaxis]) / PLAYOUTS_A_LEAF
+        means = (sums.goal_sums + self._scale.middle * sums.cut[:, np.newaxis]) / PLAYOUTS_A_LEAF
+        rewards: NDArray[np.float64] = self._scale.to_unit(means)
+        return rewards

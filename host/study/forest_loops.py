@@ -1,4 +1,4 @@
-"""The compiled loops of a forest of search trees. Tree `t` has its root in node `t`."""
+"""The compiled loops of a forest of search trees. Tree `t` has its root in node `t`; goals are 0 to 1."""
 
 import math
 from typing import NamedTuple
@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from host.search.goals import TOP_GOAL
 from host.study.matches import Flags, Numbers
 from propnet.cpu.compiled import compiled, inlined
 
@@ -31,7 +30,7 @@ SEAT = np.dtype(
     ]
 )
 ARM = np.dtype([("move", np.int32), ("visits", np.int32), ("total", np.float32)])
-_EXPLORATION, _CAUTION, _SPREAD = 40.0, 25.0, 50.0
+_EXPLORATION, _CAUTION, _SPREAD = 0.4, 0.25, 0.5
 
 
 class Arrays(NamedTuple):
@@ -123,8 +122,8 @@ def choose(forest: Arrays, roles: Numbers, ranks: Numbers, seed: int) -> None:
             value = arm.total / arm.visits - _CAUTION / math.sqrt(arm.visits)
             if nodes[child].proven and nodes[root].mover == role:
                 # A sure loss is worse than a move that has only looked bad.
-                value = own.goal if own.goal > 0 else own.goal - TOP_GOAL
-            value += 1e-6 * np.random.random()
+                value = own.goal if own.goal > 0 else -1.0
+            value += 1e-8 * np.random.random()
             if value > highest:
                 ranks[root], highest = own.arm_in - seats[root, role].first_arm, value
             child = nodes[child].sibling
@@ -163,7 +162,7 @@ def _prove(nodes: NDArray[np.void], seats: NDArray[np.void], node: int) -> None:
             if best == NONE or seats[child, mover].goal > seats[best, mover].goal:
                 best = child
         child = nodes[child].sibling
-    if proven == seats[node, mover].arms or seats[best, mover].goal >= TOP_GOAL:
+    if proven == seats[node, mover].arms or seats[best, mover].goal >= 1:
         nodes[node].proven = True
         for role in range(seats.shape[1]):
             seats[node, role].goal = seats[best, role].goal

@@ -7,21 +7,30 @@ from typing import TypeVar
 
 import numpy as np
 
+from host.scoring import Scale, steps_needed
 from host.search.clock import Clock
 from host.study.casual import try_each_move
 from host.study.lockstep import play, play_and_sample
 from host.study.matches import Matches, player_seats
-from host.study.outcomes import MOST_PLAYERS, Scoring, is_competitive, is_constant_sum
+from host.study.outcomes import (
+    MOST_PLAYERS,
+    Ending,
+    Scoring,
+    endings_of,
+    is_competitive,
+    is_team_by_its_rules,
+)
 from host.study.part import OutOfTimeError, Part
 from host.study.plan import CASUAL_PLAYOUTS, FEWEST_CASUAL, FEWEST_SAMPLED, FEWEST_SKILLED, Plan
 from host.study.prediction import Sample, predict
-from host.study.reach import Reach
-from host.study.results import Study
+from host.study.reach import Reach, best_play
+from host.study.results import Prediction, Solved, Study
 from host.study.settings import Settings
 from host.study.stepwise import play_one
 from host.study.tournament import Tournament
 from propnet import Game, LimitError
 from propnet.cpu.bits import Words
+from propnet.reasoner import DEPTH_LIMIT
 
 _Result = TypeVar("_Result")
 Progress = Callable[[str, float], None]
@@ -30,10 +39,11 @@ Progress = Callable[[str, float], None]
 # The share of the progress bar, and at most that of the time, that is used up when each part ends.
 _PARTS = {
     "trial matches": (0.0, 0.3),
-    "random play": (0.07, 0.4),
-    "casual play": (0.14, 0.5),
-    "exhaustive search": (0.19, 0.65),
-    "prediction": (0.28, 0.75),
+    "solving": (0.05, 0.35),
+    "random play": (0.11, 0.45),
+    "casual play": (0.18, 0.55),
+    "exhaustive search": (0.21, 0.65),
+    "prediction": (0.3, 0.75),
     "skilled play": (1.0, 1.0),
 }
 _TRIAL_MATCHES = 128
@@ -59,8 +69,12 @@ class Inquiry:
         self._left_out: dict[str, str] = {}
         self._cut_short: list[str] = []
         self._offered: set[tuple[str, str]] = set()
+        self._endings: set[Ending] = set()
+        self._levels: dict[str, tuple[Matches, int]] = {}  # each with its playouts
         progress("building the propnet", 0)
         self._gates = _gates(game)
+        # Without a propnet a trial is too slow, and a match can be stopped at any step.
+        self.depth_limit = settings.depth_limit or (steps_needed(game) if self._gates else DEPTH_LIMIT)
         self._clock = Clock(settings.seconds)
         self.plan = Plan(settings.effort, len(self._players))
         if self._gates:
@@ -69,38 +83,59 @@ class Inquiry:
         self._seconds_left = self._clock.left
 
     def run(self, playouts: int) -> Study:
-        self._clock = Clock(self._seconds_left)
-        game, matches = self._game, self._random_play("random play", self.plan.random_matches)
-        scoring = Scoring(self._players, is_competitive(matches))
-        study = Study(
-            game=game.name,
-            roles=list(game.roles),
-            players=self._players,
-            competitive=scoring.competitive,
-            constant_sum=is_constant_sum(matches),
-            hides_information=game.hides_information,
-            levels={"random": scoring.level(matches, 0)},
-            left_out=self._left_out,
-            cut_short=self._cut_short,
-        )
+        self._clock, game = Clock(self._seconds_left), self._game
         if game.hides_information:
             self._leave_out(_HIDDEN, "casual", "skilled", "thinking", "best_play")
         if not self._gates:
             self._leave_out(_NO_PROPNET, *_OPTIONAL)
-            return study
+        solved = self._solve()
+        matches = self._random_play("random play", self.plan.random_matches)
+        self._levels["random"] = matches, 0
         if not matches.finished.any():
             self._leave_out(_ENDLESS, "casual", "skilled", "thinking", "prediction")
-        sample, reach = self._casual_play(study, scoring), None
-        with self._part("exhaustive search", "never_legal", "best_play") as part:
-            reach = Reach(game, part)
-            if "best_play" not in self._left_out:
-                study.best_play = self._unless_refused("best_play", reach.best_play(part))
-        self._predict(study, scoring, sample)
-        self._skilled_play(study, scoring, playouts)
-        if reach:
-            study.never_legal = reach.never_legal(self._offered)
-            self._left_out.pop("never_legal", None)
-        return study
+        sample, reach = self._casual_play(), None
+        if self._gates:
+            with self._part("exhaustive search", "never_legal") as part:
+                reach = Reach(game, part)
+        prediction = self._predict(sample)
+        tournament = self._skilled_play(playouts)
+        scoring = self._scoring()
+        if not (ladder := tournament.ladder(scoring.competitive)):
+            self._leave_out(_NO_TIME, "thinking")
+        return Study(
+            game=game.name,
+            roles=list(game.roles),
+            players=self._players,
+            competitive=scoring.competitive,
+            constant_sum=len(set(map(sum, self._endings))) <= 1,
+            hides_information=game.hides_information,
+            goal_range=game.goal_range,
+            levels={name: scoring.level(*level) for name, level in self._levels.items()},
+            best_play=solved,
+            never_legal=reach.never_legal(self._offered) if reach else None,
+            thinking=ladder or None,
+            prediction=prediction,
+            left_out=self._left_out,
+            cut_short=self._cut_short,
+        )
+
+    def _scoring(self) -> Scoring:
+        """From all that is known so far: weak players may never meet the endings that show a team."""
+        game, scale = self._game, Scale.of(self._game)
+        is_team = bool(self._gates) and is_team_by_its_rules(game.batch, player_seats(game))
+        competitive = not is_team and is_competitive(len(self._players), self._endings)
+        return Scoring(self._players, competitive, scale, scale.high)
+
+    def _solve(self) -> Solved | None:
+        if "best_play" not in self._left_out:
+            with self._part("solving", "best_play") as part:
+                if solution := self._unless_refused("best_play", best_play(self._game, part)):
+                    seats = player_seats(self._game)
+                    self._endings |= {tuple(goals[seat] for seat in seats) for goals in solution.endings}
+                    return Solved(
+                        solution.states, {role: float(goal) for role, goal in solution.values.items()}
+                    )
+        return None
 
     def _random_play(self, name: str, count: int) -> Matches:
         played: list[Matches] = []
@@ -117,7 +152,7 @@ class Inquiry:
             )
         return self._noted(played)
 
-    def _casual_play(self, study: Study, scoring: Scoring) -> Sample | None:
+    def _casual_play(self) -> Sample | None:
         if self.plan.casual_matches < FEWEST_CASUAL:
             self._leave_out(_TOO_LARGE, "casual")
         if "casual" in self._left_out:
@@ -131,26 +166,27 @@ class Inquiry:
             self._leave_out(_NO_TIME, "casual")
             return None
         matches = self._noted([matches for matches, _ in played])
-        study.levels["casual"] = scoring.level(matches, CASUAL_PLAYOUTS)
+        self._levels["casual"] = matches, CASUAL_PLAYOUTS
         states = np.concatenate([states for _, states in played])
         return Sample("casual", matches.goals, matches.finished, states)
 
-    def _predict(self, study: Study, scoring: Scoring, casual: Sample | None) -> None:
+    def _predict(self, casual: Sample | None) -> Prediction | None:
         """From casual matches, which say more about the game, unless there are too few."""
         count = self.plan.sampled_matches
         if count < FEWEST_SAMPLED:
             self._leave_out(_TOO_LARGE, "prediction")
         if "prediction" in self._left_out:
-            return
+            return None
         with self._part("prediction", "prediction") as part:
             if casual and len(casual) >= min(count, _ENOUGH_TO_LEARN_FROM):
                 sample = casual.first(count)
             else:
                 matches, states = play_and_sample(self._game, count, part)
                 sample = Sample("random", matches.goals, matches.finished, states)
-            study.prediction = self._unless_refused("prediction", predict(self._game, sample, scoring, part))
+            return self._unless_refused("prediction", predict(self._game, sample, self._scoring(), part))
+        return None
 
-    def _skilled_play(self, study: Study, scoring: Scoring, playouts: int) -> None:
+    def _skilled_play(self, playouts: int) -> Tournament:
         counts = {
             "skilled": self.plan.skilled_matches(playouts),
             "thinking": self.plan.rung_matches(playouts),
@@ -162,15 +198,13 @@ class Inquiry:
         with self._part("skilled play") as part:
             equal, each_rung = (0 if name in self._left_out else count for name, count in counts.items())
             tournament.play(equal, each_rung, self.plan.skilled_steps, part)
-        self._offered.update(*(heat[0].offered for heat in tournament.heats))
+        for heat in tournament.heats:
+            self._noted(heat)
         if matches := tournament.group(0):
-            study.levels["skilled"] = scoring.level(matches, playouts)
+            self._levels["skilled"] = matches, playouts
         else:
             self._leave_out(_NO_TIME, "skilled")
-        if ladder := tournament.ladder(scoring.competitive):
-            study.thinking = ladder
-        else:
-            self._leave_out(_NO_TIME, "thinking")
+        return tournament
 
     @contextlib.contextmanager
     def _part(self, name: str, *sections: str) -> Iterator[Part]:
@@ -182,7 +216,7 @@ class Inquiry:
         self._progress(name, start)
         try:
             yield Part(
-                self._settings.depth_limit,
+                self.depth_limit,
                 np.random.default_rng([self._settings.seed, number]),
                 Clock(self._clock.left - (1 - time_share) * self._settings.seconds),
                 lambda done: self._progress(name, start + done * (end - start)),
@@ -194,6 +228,7 @@ class Inquiry:
     def _noted(self, played: list[Matches]) -> Matches:
         matches = Matches.joined(played)
         self._offered |= matches.offered
+        self._endings |= endings_of(matches)
         return matches
 
     def _leave_out(self, reason: str, *sections: str) -> None:

@@ -1,32 +1,43 @@
 """Who won: from matches to odds."""
 
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from host.search.goals import TOP_GOAL
+from host.scoring import Scale
 from host.study.intervals import estimate
 from host.study.matches import Flags, Matches, Numbers
 from host.study.results import Branching, Estimate, Lengths, Level, Outcome
+from propnet.batch import Batch
 
 MOST_PLAYERS = 62  # an outcome has a bit for each
 UNFINISHED = 0
 
 
-def is_competitive(matches: Matches) -> bool:
+Ending = tuple[int, ...]  # each player's goal
+
+
+def endings_of(matches: Matches) -> set[Ending]:
+    return set(map(tuple, np.unique(matches.goals[matches.finished], axis=0).tolist()))
+
+
+def is_team_by_its_rules(batch: Batch, seats: Sequence[int]) -> bool:
+    """Whether every player has each goal by the same wire, so that their scores cannot differ."""
+    goals = list(zip(batch.rules.vocabulary.goals, batch.rules.circuit.outputs["goal"], strict=True))
+    first, *others = ({(goal.text, wire) for goal, wire in goals if goal.role == seat} for seat in seats)
+    return len(first) > 1 and all(each == first for each in others)
+
+
+def is_competitive(players: int, endings: Set[Ending]) -> bool:
     """Not if there is one player, or if all get one score and only its size is at stake."""
-    goals = matches.goals[matches.finished]
-    is_shared = bool((goals == goals[:, :1]).all()) and len(np.unique(goals)) > 1
-    return goals.shape[1] > 1 and not is_shared
+    is_shared = len(endings) > 1 and all(len(set(ending)) == 1 for ending in endings)
+    return players > 1 and not is_shared
 
 
-def is_constant_sum(matches: Matches) -> bool:
-    return len(np.unique(matches.goals[matches.finished].sum(axis=1))) <= 1
-
-
-def mean_goal(goals: Numbers) -> Estimate:
-    return estimate(goals, min(0, int(goals.min())), max(TOP_GOAL, int(goals.max())))
+def mean_goal(goals: Numbers, scale: Scale) -> Estimate:
+    return estimate(goals, *scale)
 
 
 def win_shares(matches: Matches) -> NDArray[np.float64]:
@@ -39,7 +50,8 @@ def win_shares(matches: Matches) -> NDArray[np.float64]:
 class Scoring:
     players: list[str]
     competitive: bool
-    target: int = TOP_GOAL
+    scale: Scale
+    target: int
     """The score to reach, where nobody competes."""
 
     def outcomes(self, goals: Numbers, finished: Flags) -> Numbers:
@@ -54,7 +66,11 @@ class Scoring:
             playouts,
             len(matches),
             self._odds(self.outcomes(matches.goals, matches.finished)),
-            {role: mean_goal(own) for role, own in zip(self.players, goals.T, strict=True) if len(own)},
+            {
+                role: mean_goal(own, self.scale)
+                for role, own in zip(self.players, goals.T, strict=True)
+                if len(own)
+            },
             _lengths(matches.lengths),
             _branching(matches),
         )

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from host.search.exact.solver import solve
+from host.search.exact.solver import Solution, TooLargeError, solve
 from host.study.part import OutOfTimeError, Part
-from host.study.results import NeverLegal, Solved
+from host.study.results import NeverLegal
 from propnet import Game, LimitError, RuleError
 from propnet.build.budget import Budget
 from propnet.gdl.dependencies import INPUT
@@ -14,7 +14,7 @@ from propnet.lint.budgeted import in_child
 from propnet.lint.positions import Positions
 from propnet.lint.survey import Survey
 
-_MOST_SOLVED_STATES = 20_000
+_MOST_SOLVED_STATES = 250_000
 
 
 class Reach:
@@ -41,16 +41,16 @@ class Reach:
             impossible, unseen = impossible + unseen, []
         return NeverLegal(candidates, _by_role(roles, impossible), _by_role(roles, unseen))
 
-    def best_play(self, part: Part) -> Solved | str:
-        """Or the reason why it is not known."""
-        if not self._survey.exhaustive or self._survey.states > _MOST_SOLVED_STATES:
-            return "The game has too many positions to solve in passing."
-        try:
-            solution = solve(self._game, most_seconds=part.clock.left)
-        except (LimitError, RuleError) as error:
-            part.mind_the_clock()
-            return f"{error}."
-        return Solved(solution.states, {role: float(goal) for role, goal in solution.values.items()})
+
+def best_play(game: Game, part: Part) -> Solution | str:
+    """Or the reason why it is not known."""
+    try:
+        return solve(game, most_states=_MOST_SOLVED_STATES, most_seconds=part.clock.left)
+    except TooLargeError:
+        part.mind_the_clock()
+        return "The game has too many positions to solve in passing."
+    except (LimitError, RuleError) as error:
+        return f"{error}."
 
 
 def _declared(game: Game, part: Part) -> set[tuple[str, str]]:

@@ -112,6 +112,7 @@ class Study(Struct, kw_only=True):
     competitive: bool
     constant_sum: bool
     hides_information: bool
+    goal_range: tuple[int, int] = (0, 100)
     levels: dict[str, Level]
     """`random`, and `casual` and `skilled` unless they are left out."""
     best_play: Solved | None = None

@@ -19,6 +19,6 @@ def study(games: Sequence[Game], settings: Settings, progress: Progress = lambda
     return Report(
         seed=settings.seed,
         effort=settings.effort,
-        depth_limit=settings.depth_limit,
+        depth_limit=max(each.depth_limit for each in inquiries),
         studies=[each.run(playouts) for each in inquiries],
     )

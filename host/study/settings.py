@@ -14,5 +14,6 @@ class Settings:
     """What a skilled player spends on a move. By default, what the effort allows."""
     seconds: float = SECONDS_PER_EFFORT
     """The time for each game. It changes no result unless it runs out."""
-    depth_limit: int = 500
+    depth_limit: int | None = None
+    """By default, what the game needs."""
     seed: int = 0

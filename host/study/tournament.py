@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from host.scoring import Scale
 from host.study import lockstep
 from host.study.forest import search
 from host.study.intervals import estimate
@@ -46,7 +47,7 @@ class Tournament:
                 own = np.arange(len(matches)), np.arange(len(matches)) % self._players
                 share = estimate(win_shares(matches)[own]) if competitive else None
                 goals = matches.goals[own][matches.finished]
-                goal = mean_goal(goals) if len(goals) else None
+                goal = mean_goal(goals, Scale.of(self._game)) if len(goals) else None
                 found.append(Rung(playouts, against, len(matches), share, goal))
         return found
 

@@ -1,14 +1,15 @@
-"""The page over HTTP: on loopback, for its own origin, and within limits of size and time."""
+"""The page over HTTP: on loopback, for its own user and origin, and within limits of size and time."""
 
 import asyncio
 import contextlib
 import functools
+import os
 import re
 import threading
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import Future
 from importlib.resources import files
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 import msgspec
 from aiohttp import web
@@ -24,6 +25,7 @@ _STALL_SECONDS = 30.0
 _MOST_AT_WORK = 16
 # Any other name that leads here is another site's, pointed at this machine.
 _OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost)(:[0-9]{1,5})?")
+_SOCKET_TABLES = Path("/proc/net/tcp"), Path("/proc/net/tcp6")
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -60,6 +62,8 @@ class _Handler:
     async def handle(self, request: web.BaseRequest) -> web.Response:
         if not _is_our_own(request):
             return _refusal(403, "only the page itself may use this server")
+        if request.transport and _is_another_user_s(request.transport):
+            return _refusal(403, "this page is for the user who started it")
         if request.method == "GET" and (file := self._files.get(request.path)):
             kind = _TYPES.get(PurePath(file.name).suffix, "text/plain")
             return web.Response(body=file.read_bytes(), content_type=kind, charset="utf-8", headers=_HEADERS)
@@ -98,6 +102,19 @@ def _is_our_own(request: web.BaseRequest) -> bool:
         and request.headers.get("Origin", f"http://{host}") == f"http://{host}"
         and request.headers.get("Sec-Fetch-Site", "none") in ("none", "same-origin")
     )
+
+
+def _is_another_user_s(connection: asyncio.Transport) -> bool:
+    """Loopback is open to all of a machine's users, but Linux lists who owns the other end.
+
+    Root is let in: it could read everything anyway, and it owns the relays of containers and of WSL.
+    """
+    ends = [f":{connection.get_extra_info(end)[1]:04X}" for end in ("peername", "sockname")]
+    for table in filter(Path.exists, _SOCKET_TABLES):
+        for _, local, remote, _, _, _, _, user, *_ in map(str.split, table.read_text().splitlines()[1:]):
+            if [local[-5:], remote[-5:]] == ends and int(user) not in (0, os.geteuid()):
+                return True
+    return False
 
 
 async def _on_a_thread(work: Callable[[], web.Response]) -> web.Response:

@@ -17,6 +17,7 @@ from host.search.player_spec import PlayerSpec
 from propnet import ArgumentError, Game
 from propnet.build.budget import MEGABYTES, SECONDS
 from propnet.loading import path_of
+from propnet.reasoner import DEPTH_LIMIT
 
 HUMAN = "human"
 
@@ -33,7 +34,7 @@ class Menu:
     """Paths or bundled names, offered before the other bundled games."""
     records: Sequence[Path] = ()
     players: Sequence[PlayerSpec] = ()
-    depth_limit: int = 500
+    depth_limit: int = DEPTH_LIMIT
     engine: str = "auto"
     build_seconds: float = SECONDS
     build_megabytes: float = MEGABYTES

@@ -133,7 +133,8 @@ class Sitting:
         shares = [sliced(spec, game) for spec in self._specs]
         # A person's seat is filled with `random`, which is never asked.
         programs = ["random" if spec.kind == HUMAN else spec for spec, _ in shares]
-        with seated(game, programs) as players, contextlib.ExitStack() as endings:
+        seating = seated(game, programs, depth_limit=self._menu.depth_limit)
+        with seating as players, contextlib.ExitStack() as endings:
             for role, player in zip(game.roles, players, strict=True):
                 if game.hides_information and not isinstance(player, Perceiver):
                     raise ArgumentError(

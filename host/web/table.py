@@ -201,7 +201,8 @@ class Table:
 
         try:
             spec, slices = sliced(timed(_ADVISER, self.seconds), self.game)
-            think(spec.create(self.game), slices, moment.state, roles[0], ended, show)
+            adviser = spec.create(self.game, depth_limit=self.menu.depth_limit)
+            think(adviser, slices, moment.state, roles[0], ended, show)
         except Error as error:
             _log.warning("the analysis failed: %s", error)
         finally:

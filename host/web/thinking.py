@@ -42,7 +42,7 @@ def think(
     player: Player, slices: int, shown: State | View, role: str, stop: Event, show: Callable[[Analysis], None]
 ) -> Decision:
     """`show` gets the search so far after each slice."""
-    playouts, seconds = 0, 0.0
+    playouts, cut, seconds = 0, 0, 0.0
     for _ in range(slices):
         if isinstance(player, Thinker) and isinstance(shown, State):
             decision = as_decision(player.choose_by(shown, role, time.monotonic() + _FOR_EVER, stop))
@@ -50,8 +50,8 @@ def think(
             decision = ask(player, shown, role)
         if (analysis := decision.analysis) is None:
             break
-        playouts, seconds = playouts + analysis.playouts, seconds + analysis.seconds
-        show(replace(analysis, playouts=playouts, seconds=seconds))
+        playouts, cut, seconds = playouts + analysis.playouts, cut + analysis.cut, seconds + analysis.seconds
+        show(replace(analysis, playouts=playouts, cut=cut, seconds=seconds))
         if analysis.solved or stop.is_set():
             break
     return decision

@@ -143,6 +143,7 @@ def _search(table: Table, moments: tuple[Moment, ...], step: int) -> Json | None
             {
                 "role": seat,
                 "playouts": analysis.playouts,
+                "cut": analysis.cut,
                 "nodes": analysis.nodes,
                 "seconds": analysis.seconds,
                 "depth": analysis.depth,

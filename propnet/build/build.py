@@ -27,8 +27,9 @@ class Build:
         self._results: dict[str, Future[Any]] = {}
         self._runs: list[Run] = []
         self._lock = threading.Lock()
-        self._process = os.getpid()
+        self._orphaned: list[str] = []  # stages that were under way when this process was forked
         weakref.finalize(self, _stop, self._runs)
+        _BUILDS.add(self)
 
     @property
     def cpu_seconds(self) -> float:
@@ -37,10 +38,8 @@ class Build:
     def start(self, *stages: str) -> None:
         """Take what the cache has, and make the rest in the background."""
         with self._lock:
-            if self._process != os.getpid():  # a fork has no thread to finish what was under way
-                self._results = {stage: result for stage, result in self._results.items() if result.done()}
-                self._process = os.getpid()
             missing = {}
+            stages, self._orphaned = (*self._orphaned, *stages), []
             for stage in stages:
                 if stage not in self._results:
                     key = cache_key(self.source, stage)
@@ -63,15 +62,38 @@ class Build:
 
     def has_ended(self, stage: str, *, within: float = 0) -> bool:
         """Whether a started stage has a result, or has failed."""
-        result = self._results.get(stage)
+        result = self._started(stage)
         return result is not None and bool(wait([result], within).done if within else result.done())
 
     def if_ready(self, stage: str) -> Any | None:
-        result = self._results.get(stage)
+        result = self._started(stage)
         return result.result() if result and result.done() and not result.exception() else None
 
     def stop(self) -> None:
         _stop(self._runs)
+
+    def _started(self, stage: str) -> Future[Any] | None:
+        if self._orphaned:
+            self.start()
+        return self._results.get(stage)
+
+    def _forked(self) -> None:
+        """A fork has no thread to finish what was under way, or to release the lock."""
+        self._lock = threading.Lock()
+        self._orphaned += [stage for stage, result in self._results.items() if not result.done()]
+        self._results = {stage: result for stage, result in self._results.items() if result.done()}
+
+
+_BUILDS: weakref.WeakSet[Build] = weakref.WeakSet()
+
+
+def _after_fork() -> None:
+    for build in _BUILDS:
+        build._forked()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)
 
 
 def _stop(runs: list[Run]) -> None:

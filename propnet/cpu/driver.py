@@ -55,7 +55,7 @@ def play_block(
     stop: Words,
     tallies: Integers,
     watched_lane: int,
-    watched: Integers,
+    watched: NDArray[np.int8],
 ) -> tuple[int, int]:
     """Play `count` games from each of up to 512 states. Return the steps made, and a lane that met a fault.
 

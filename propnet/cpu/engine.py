@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +21,7 @@ class PlayoutSums:
     """`count` playouts from each of some states. Those that are cut add steps, but no goals."""
 
     count: int
-    goal_sums: NDArray[np.int64]  # for each state and role
+    goal_sums: NDArray[Any]  # for each state and role; whole numbers, unless a model has estimated some
     cut: NDArray[np.int64]  # for each state
     steps: int
 

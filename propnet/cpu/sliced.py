@@ -17,7 +17,7 @@ from propnet.cpu.playout_programs import PlayoutPrograms
 from propnet.cpu.program import LANES
 from propnet.cpu.step_programs import Mapping, StepPrograms
 
-_UNWATCHED = np.zeros((0, 1), np.int64)
+_UNWATCHED = np.zeros((0, 1), np.int8)
 
 
 class SlicedEngine:
@@ -102,7 +102,7 @@ class _Player:
         """Play the same games again, and return a lane's first `most - 1` states, and its last."""
         playout = self._playout
         fluents = playout.layout.scratch - playout.layout.state
-        watched = np.full((most, fluents + 1), NO_PHASE, np.int64)
+        watched = np.full((most, fluents + 1), NO_PHASE, np.int8)
         self._run(job, stream, stop, lane, watched)
         watched = watched[watched[:, -1] != NO_PHASE]
         varying = np.array([to_words(np.flatnonzero(flags).tolist(), fluents) for flags in watched[:, :-1]])
@@ -110,7 +110,7 @@ class _Player:
         return states
 
     def _run(
-        self, job: Job, stream: int, stop: Words, lane: int, watched: NDArray[np.int64]
+        self, job: Job, stream: int, stop: Words, lane: int, watched: NDArray[np.int8]
     ) -> tuple[PlayoutSums, int]:
         playout, code = self._playout, self._native()
         tallies = np.zeros((len(job.states), len(playout.points) + 1), np.int64)

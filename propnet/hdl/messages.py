@@ -9,8 +9,7 @@ from propnet.cpu.bits import Words, words_for
 from propnet.errors import ArgumentError
 from propnet.hdl import wire
 from propnet.hdl.design import Blueprint
-
-DEPTH_LIMIT = 500  # as on the CPU
+from propnet.reasoner import PLAYOUT_STEPS
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ class Job:
     state: int
     count: int
     seed: int
-    depth_limit: int = DEPTH_LIMIT
+    depth_limit: int = PLAYOUT_STEPS
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ CHECK_BYTES = 4
 USUAL_BAUD = 3_000_000  # the most that all the boards' bridges reach
 BITS_ON_THE_LINE = 10  # for each byte: a start bit, eight of data, a stop bit
 
-COUNT_BITS, DEPTH_BITS, SEED_BITS = 16, 10, 32
+COUNT_BITS, DEPTH_BITS, SEED_BITS = 16, 14, 32
 MOST_PLAYOUTS, MOST_DEPTH = 2**COUNT_BITS - 1, 2**DEPTH_BITS - 1
 NAME_BYTES = 16
 MOST_CORES = 64

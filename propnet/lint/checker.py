@@ -1,6 +1,7 @@
 """A whole check of one rule sheet."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from propnet.errors import Error, LimitError, SheetError
 from propnet.gdl.goals import with_goal_for_chance
@@ -11,7 +12,7 @@ from propnet.lint.budgeted import in_child
 from propnet.lint.findings import Coverage, Finding, Played, of_error, of_remarks
 from propnet.lint.settings import Settings
 from propnet.lint.text import TextCheck, late_binders
-from propnet.lint.ways import KINDS
+from propnet.lint.ways import CUT, KINDS
 from propnet.loading import load, path_of
 
 Progress = Callable[[str], None]
@@ -44,7 +45,12 @@ class Checker:
         if not text.is_valid:
             return self._cycles(text, progress)
         try:
-            played, refusal = self._play(text.sheet, progress)
+            played, refusal = self._play(text.sheet, self._settings, progress)
+            longer = self._settings.longer_limit
+            if longer and [finding.kind for finding in played.findings] == [CUT.kind]:
+                played, refusal = self._play(
+                    text.sheet, replace(self._settings, depth_limit=longer), progress
+                )
         except SheetError as error:
             return self._cycles(text, progress) or [of_error(str(self._path), error, "invalid")]
         except Error as error:
@@ -64,12 +70,12 @@ class Checker:
             return [self._note(cause, refusal), *played.findings]
         return [*self._grounded(text, played, progress), *played.findings]
 
-    def _play(self, sheet: Sheet, progress: Progress) -> tuple[Played, LimitError | None]:
+    def _play(self, sheet: Sheet, settings: Settings, progress: Progress) -> tuple[Played, LimitError | None]:
         """Also return why the game has no propnet, if it has none."""
         from propnet.lint import fast_play, slow_play
         from propnet.logic.engine import LogicEngine
 
-        settings, refusal = self._settings, None
+        refusal = None
         if settings.engine != "logic":
             game = load(
                 self._game,

@@ -7,7 +7,8 @@ import numpy as np
 
 from propnet.batch import Batch
 from propnet.cpu.bits import Words, to_members, words_for
-from propnet.hdl.messages import DEPTH_LIMIT, Job, Step, Totals, as_number, as_row, initial_state
+from propnet.hdl.messages import Job, Step, Totals, as_number, as_row, initial_state
+from propnet.reasoner import PLAYOUT_STEPS
 from propnet.sim.bench import Bench, MismatchError
 from propnet.sim.model import Model
 
@@ -32,14 +33,14 @@ def check(bench: Bench, batch: Batch, games: int, choices: random.Random) -> Che
 
     Raises `MismatchError` at the first difference.
     """
-    recorded = [record(batch, choices, DEPTH_LIMIT) for _ in range(games)]
+    recorded = [record(batch, choices, PLAYOUT_STEPS) for _ in range(games)]
     positions = [position for game in recorded for position in game]
     check_steps(bench, positions)
     # Enough playouts that every stage starts several, and limits that cut some of them.
     stages, jobs = bench.design.ring.stages, list[Job]()
     for game in recorded:
         state = choices.choice(game).state if jobs else game[0].state
-        limit = choices.randint(0, len(game)) if len(jobs) % 3 == 2 else DEPTH_LIMIT
+        limit = choices.randint(0, len(game)) if len(jobs) % 3 == 2 else PLAYOUT_STEPS
         jobs.append(Job(state, choices.randint(2 * stages, 4 * stages), choices.getrandbits(32), limit))
     check_jobs(bench, batch, jobs)
     return Checked(len(positions), sum(job.count for job in jobs))

@@ -181,7 +181,7 @@ def test_when_the_board_is_lost_the_search_goes_on_and_says_so_once(game, virtua
 def test_a_count_too_large_for_one_job_is_split(game):
     rows, count = game.batch.pack([game.initial_state] * 2), wire.MOST_PLAYOUTS + 10
     with VirtualBoard(simulate(design(NAME), "verilator")) as virtual, connect(game, virtual.port) as board:
-        sums = BoardSource(board, None, pytest.fail).submit(rows, count, 1).result()
+        sums = BoardSource(board, None, pytest.fail).submit(rows, count, 1, 500).result()
     assert sums.goal_sums.sum(axis=1).tolist() == [100 * count] * 2
     assert sums.goal_sums[0, 0] != sums.goal_sums[1, 0]
 
@@ -194,7 +194,7 @@ def test_a_state_that_no_play_leads_to_goes_to_the_cpu(game, board):
     with pytest.raises(propnet.ArgumentError):
         board.play([Job(as_number(rows[0]), 1, 1)])
     spare = SimpleNamespace(submit=lambda *request: request)
-    assert np.array_equal(BoardSource(board, spare, pytest.fail).submit(rows, 5, 1)[0], rows)
+    assert np.array_equal(BoardSource(board, spare, pytest.fail).submit(rows, 5, 1, 500)[0], rows)
 
 
 def test_a_fault_in_the_rules_is_named():
@@ -204,7 +204,7 @@ def test_a_fault_in_the_rules_is_named():
         connect(broken, virtual.port) as board,
     ):
         future = BoardSource(board, CpuSource(broken), pytest.fail).submit(
-            broken.batch.pack([broken.initial_state]), 50, 1
+            broken.batch.pack([broken.initial_state]), 50, 1, 500
         )
         with pytest.raises(propnet.RuleError, match="a has 2 goals"):
             future.result()

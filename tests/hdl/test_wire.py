@@ -51,7 +51,7 @@ def test_the_fingerprint_follows_the_rules_and_not_their_layout():
 
 @pytest.mark.parametrize("job", [Job(0, wire.MOST_PLAYOUTS + 1, 0), Job(0, 1, 0, wire.MOST_DEPTH + 1)])
 def test_a_job_too_large_for_its_fields_is_refused(job):
-    with pytest.raises(propnet.ArgumentError, match="at most 65,535 playouts of at most 1,023 steps"):
+    with pytest.raises(propnet.ArgumentError, match="at most 65,535 playouts of at most 16,383 steps"):
         Codec(blueprint_of(bundled("tic_tac_toe")), 1).job_request(job)
 
 

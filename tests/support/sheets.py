@@ -24,3 +24,26 @@ def symmetric_walk(steps, moves):
     (<= (goal walker 100) (true (place ?p)) (above ?p))
     (<= (goal walker 50) (true (place 0)))
     (<= (goal walker 0) (true (place ?p)) (below ?p))"""
+
+
+def trap(lost, drawn, won):
+    """`ann` may `settle` for a draw, `gamble` on a slip by `bob`, or `press` on to a win in three steps."""
+    return f"""(role ann) (role bob) (init (at start))
+    (way ann start settle level) (way ann start gamble bet) (way ann start press push)
+    (way bob bet slip won) (way bob bet answer lost) (way bob push dodge last) (way bob push duck last)
+    (way ann last strike won) (way ann last miss lost)
+    (pays level {drawn} {drawn}) (pays won {won} {lost}) (pays lost {lost} {won})
+    (<= (legal ?r ?m) (true (at ?p)) (way ?r ?p ?m ?q))
+    (<= (legal ?r wait) (role ?r) (true (at ?p)) (way ?o ?p ?m ?q) (distinct ?r ?o))
+    (<= (next (at ?q)) (true (at ?p)) (does ?r ?m) (way ?r ?p ?m ?q))
+    (<= terminal (true (at ?p)) (pays ?p ?a ?b))
+    (<= (goal ann ?a) (true (at ?p)) (pays ?p ?a ?b)) (<= (goal bob ?b) (true (at ?p)) (pays ?p ?a ?b))"""
+
+
+def late_verdict(steps):
+    """The first move decides, but the game ends only after this many steps, each with a choice."""
+    return f"""(role ann) (init (clock 0)) {_successors("later", 0, steps)} (legal ann good) (legal ann bad)
+    (<= (next (clock ?u)) (true (clock ?t)) (later ?t ?u)) (<= (next (last ?m)) (does ann ?m))
+    (<= (next won) (or (true won) (and (true (clock 0)) (does ann good))))
+    (<= terminal (true (clock {steps})))
+    (<= (goal ann 100) (true won)) (<= (goal ann 0) (not (true won)))"""

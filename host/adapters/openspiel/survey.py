@@ -9,7 +9,7 @@ from host.adapters.batched import SEVERAL, BatchedEnv
 from propnet import Game
 
 _GAMES = 2048
-_ROUNDING = 1e-3  # a point of goal is 0.02 of reward
+_ROUNDING = 5e-7  # rewards may be float32, and goals have up to six digits
 
 
 @dataclass(frozen=True)

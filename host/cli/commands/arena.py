@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 import propnet
 from host.cli import naming, options, terminal
+from propnet.reasoner import DEPTH_LIMIT
 
 if TYPE_CHECKING:
     from host.arena.executors import Workers
@@ -60,7 +61,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="matches at a time (default: as many as the cores, or the cluster, have room for)",
     )
     parser.add_argument("--scheduler", metavar="ADDRESS", help="play on the Dask cluster there")
-    options.add_depth_limit(parser)
+    options.add_depth_limit(parser, otherwise=f"{DEPTH_LIMIT}, or that of the stored run")
     options.add_seed(parser, default=0)
     options.add_engine(parser)
     options.add_build_budget(parser)
@@ -68,11 +69,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from host.arena.plan import code_of
     from host.arena.schedule import Schedule
     from host.arena.store import Store, claimed
 
     if not (arguments.games or arguments.players):
         store = Store(arguments.store)
+        for name in store.plan.changed_players(code_of(list(store.plan.code or ()))):
+            terminal.complain(
+                "warning", f"{name} has changed, so these results are of its old code or weights"
+            )
         return _report(store, store.results(), arguments)
     if not (arguments.games and arguments.players):
         raise propnet.ArgumentError("name games and then players, as in: propnet arena nim -p mcts random")
@@ -90,7 +96,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _planned(arguments: argparse.Namespace) -> tuple[list[Sheet], Plan]:
-    from host.arena.plan import Plan, PlannedGame, check, labels
+    from host.arena.plan import Plan, PlannedGame, check, code_of, labels
+    from host.arena.store import depth_limit_in
     from host.players.documents import as_text
     from host.players.seating import seats_of
     from host.players.sheet import Sheet
@@ -109,8 +116,9 @@ def _planned(arguments: argparse.Namespace) -> tuple[list[Sheet], Plan]:
         pairing=arguments.pairing,
         clocks=naming.clocks(arguments, arguments.players),
         seed=arguments.seed,
-        depth_limit=arguments.depth_limit,
+        depth_limit=arguments.depth_limit or depth_limit_in(arguments.store),
         engine=arguments.engine,
+        code=code_of(labels(arguments.players)),
     )
     check(plan, arguments.players)
     if any(spec.is_remote for spec in arguments.players):

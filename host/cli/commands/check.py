@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="stop the random games after this long (default: %(default)g)",
     )
     parser.add_argument("--strict", action="store_true", help="fail on a warning too")
-    options.add_depth_limit(parser)
+    options.add_depth_limit(parser, otherwise=options.AS_NEEDED)
     options.add_seed(parser, default=Settings.seed)
     options.add_engine(parser)
     options.add_build_budget(parser)
@@ -44,12 +44,13 @@ def run(arguments: argparse.Namespace) -> int:
     from propnet.lint.checker import Checker
 
     settings = Settings(
-        arguments.playouts,
-        arguments.depth_limit,
-        arguments.seed,
-        arguments.seconds,
-        arguments.engine,
-        Budget(arguments.build_seconds, arguments.build_megabytes),
+        playouts=arguments.playouts,
+        depth_limit=arguments.depth_limit or Settings.depth_limit,
+        longer_limit=None if arguments.depth_limit else Settings.longer_limit,
+        seed=arguments.seed,
+        seconds=arguments.seconds,
+        engine=arguments.engine,
+        budget=Budget(arguments.build_seconds, arguments.build_megabytes),
     )
     # The check says for itself when a game has no propnet.
     logging.getLogger("propnet").addHandler(logging.NullHandler())

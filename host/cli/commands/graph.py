@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from host.cli import options, terminal
+from propnet import outputs
 
 _DOT_SUFFIXES = (".dot", ".gv")
 
@@ -24,18 +25,15 @@ def run(arguments: argparse.Namespace) -> int:
     from propnet.net.export import write_dot, write_graphml
 
     path: Path | None = arguments.output
+    options.check_output(path, "the graph", arguments.game)
     implied = "dot" if path is not None and path.suffix.lower() in _DOT_SUFFIXES else "graphml"
     write = write_dot if (arguments.format or implied) == "dot" else write_graphml
     graph = options.load_game(arguments.game, "interpreter", arguments).graph
     if path is None:
         write(graph, sys.stdout.buffer)
         return 0
-    try:
-        with path.open("wb") as file, terminal.progress(f"Writing {path}"):
-            write(graph, file)
-    except OSError as error:
-        terminal.complain("error", f"{path}: cannot write the graph: {error.strerror}")
-        return 1
+    with outputs.replacing(path, "the graph") as file, terminal.progress(f"Writing {path}"):
+        write(graph, file)
     summary = f"{path}: {graph.number_of_nodes():,} nodes, {graph.number_of_edges():,} edges"
     terminal.console().print(terminal.plain(summary), soft_wrap=True)
     return 0

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import propnet
 from host.cli import hardware, options, terminal
+from propnet import outputs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,6 +28,7 @@ def run(arguments: argparse.Namespace) -> int:
     from propnet.hdl import export
 
     divisor = _divisor(arguments)
+    options.check_output(arguments.output, "the Verilog", arguments.game)
     game = options.load_game(arguments.game, "interpreter", arguments)
     design = hardware.planned(game, arguments) if divisor else None
     with terminal.progress("Writing Verilog"):
@@ -35,7 +37,7 @@ def run(arguments: argparse.Namespace) -> int:
         else:
             text = export.net_verilog(hardware.blueprint_of(game))
     if arguments.output:
-        arguments.output.write_text(text, "utf-8")
+        outputs.write(arguments.output, "the Verilog", text.encode())
     else:
         sys.stdout.write(text)
     return 0

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import argparse
 import contextlib
-import errno
-import os
 import sys
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -13,6 +11,7 @@ from typing import TYPE_CHECKING
 
 import propnet
 from host.cli import hardware, naming, options, terminal
+from host.players.files import files_of
 from host.players.seating import names_by_role, seated, seats_of
 from host.search.match import Follower, Match, ask, play_match
 from host.search.own_player import describe
@@ -54,7 +53,8 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.replay:
         return _replay(arguments)
     if arguments.record:
-        _check_writable(arguments.record)
+        theirs = [path for spec in arguments.players or () for path in files_of(spec)]
+        options.check_output(arguments.record, "the match", arguments.game, others=theirs)
     game = options.load_game(arguments.game, arguments.engine, arguments)
     specs = arguments.players or _usual_players(game)
     names = names_by_role(game, specs)
@@ -95,6 +95,7 @@ def _play(
                 game,
                 [_on_the_board(spec, arguments) for spec in specs],
                 seed=arguments.seed,
+                depth_limit=arguments.depth_limit,
                 clocks=naming.clocks(arguments, specs),
                 dialogue=Keyboard(screen),
                 warn=lambda message: terminal.complain("warning", message),
@@ -153,20 +154,6 @@ class _Shown(Follower):
     def end(self) -> None:
         if isinstance(self._player, Follower):
             self._player.end()
-
-
-def _check_writable(path: Path) -> None:
-    """Before the match, which would otherwise be lost."""
-    import tempfile
-
-    try:
-        if path.is_dir():
-            raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR))
-        tempfile.TemporaryFile(dir=path.parent).close()
-    except OSError as error:
-        raise propnet.ArgumentError(f"{path}: cannot store the match: {error.strerror}") from None
-    if path.exists() and not path.is_file():
-        raise propnet.ArgumentError(f"{path}: cannot store the match: this is not a plain file")
 
 
 def _store(

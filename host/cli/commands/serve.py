@@ -48,6 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="be free again when the manager is silent for both clocks and this long (default: %(default)g)",
     )
     parser.add_argument("--no-ponder", action="store_true", help="think only when asked for a move")
+    options.add_depth_limit(parser)
     options.add_seed(parser, default=None)
     options.add_engine(parser)
     options.add_build_budget(parser)
@@ -70,6 +71,7 @@ def run(arguments: argparse.Namespace) -> int:
         patience=arguments.patience,
         ponder=not arguments.no_ponder,
         seed=arguments.seed,
+        depth_limit=arguments.depth_limit,
         engine=arguments.engine,
         build_seconds=arguments.build_seconds,
         build_megabytes=arguments.build_megabytes,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import io
 import random
 import shlex
 import sys
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING
 
 import propnet
 from host.cli import hardware, options, terminal
+from propnet import outputs
 
 if TYPE_CHECKING:
     from propnet.hdl.design import Design
@@ -47,6 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise ToolError(
             "Amaranth's simulator is too slow to serve; install Verilator from the system's packages"
         )
+    options.check_output(arguments.vcd, "the waveforms", arguments.game)
     game = options.load_game(arguments.game, "interpreter", arguments)
     design = hardware.planned(game, arguments)
     if arguments.serve:
@@ -78,10 +81,14 @@ def _write_vcd(design: Design, arguments: argparse.Namespace) -> None:
     from propnet.sim.interpreted import Interpreted
 
     job = Job(initial_state(design.blueprint.vocabulary), design.ring.stages, arguments.seed, _VCD_DEPTH)
-    with arguments.vcd.open("w", encoding="utf-8") as file, terminal.progress(f"Writing {arguments.vcd}"):
-        simulation = Interpreted(design)
-        with simulation.recording(file):
+    with (
+        outputs.replacing(arguments.vcd, "the waveforms") as file,
+        terminal.progress(f"Writing {arguments.vcd}"),
+    ):
+        simulation, text = Interpreted(design), io.TextIOWrapper(file, "utf-8")
+        with simulation.recording(text):
             Bench(design, simulation).play([job])
+        text.detach()
 
 
 def _check(game: propnet.Game, design: Design, simulator: str, arguments: argparse.Namespace) -> None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import contextlib
-import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,6 +12,7 @@ import propnet
 from host.cli import options, terminal
 from host.extras import needing
 from host.study.settings import FEWEST_PLAYOUTS, MOST_PLAYOUTS, SECONDS_PER_EFFORT, Settings
+from propnet import outputs
 
 if TYPE_CHECKING:
     from host.study.results import Report
@@ -50,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="S",
         help=f"stop a study after this long (default: {SECONDS_PER_EFFORT:g}, times any effort over 1)",
     )
-    options.add_depth_limit(parser)
+    options.add_depth_limit(parser, otherwise=options.AS_NEEDED)
     options.add_seed(parser, default=Settings.seed)
     options.add_build_budget(parser)
     parser.set_defaults(build_seconds=_BUILD_SECONDS)
@@ -72,8 +72,7 @@ def run(arguments: argparse.Namespace) -> int:
     output = arguments.output
     if not (output or arguments.json):
         output = Path("-".join(Path(name).stem for name in names) + "-study.html")
-    if output:
-        _check_output(output, names)
+    options.check_output(output, "the report", *names)
     settings = Settings(
         effort=arguments.effort,
         playouts=arguments.playouts,
@@ -98,7 +97,7 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         _summarise(report)
     if output:
-        output.write_text(html, encoding="utf-8", errors="replace")
+        outputs.write(output, "the report", html.encode(errors="replace"))
         terminal.console(stderr=arguments.json).print(
             terminal.plain(f"The report is in {output}"), soft_wrap=True
         )
@@ -112,16 +111,6 @@ def _effort(text: str) -> float:
     raise argparse.ArgumentTypeError(
         f"expected a number from {_LEAST_EFFORT} to {_MOST_EFFORT}, not {text!r}"
     )
-
-
-def _check_output(output: Path, sheets: list[str]) -> None:
-    """Before the work, not after it."""
-    if output.is_dir() or not output.parent.is_dir():
-        raise propnet.ArgumentError(f"{output}: the report needs a file's name, in a folder that exists")
-    if not os.access(output if output.exists() else output.parent, os.W_OK):
-        raise propnet.ArgumentError(f"{output}: the report cannot be written there")
-    if output.exists() and any(os.path.exists(sheet) and output.samefile(sheet) for sheet in sheets):
-        raise propnet.ArgumentError(f"{output}: the report would overwrite the rule sheet")
 
 
 @contextlib.contextmanager

@@ -80,9 +80,10 @@ def _report(game: propnet.Game, path: Path, training: Training) -> dict[str, Any
     from host.learn import store
     from host.learn.fingerprint import fingerprint
     from host.learn.self_play import mean_goal
+    from host.scoring import steps_needed
     from host.search.chance import chance_seat
 
-    model = store.read(path, game).model
+    model, steps = store.read(path, game).model, steps_needed(game)
     trials = min(max(training.games // _GAMES_FOR_EACH_TRIAL, _FEWEST_TRIALS), _MOST_TRIALS)
     return {
         "game": game.name,
@@ -95,8 +96,8 @@ def _report(game: propnet.Game, path: Path, training: Training) -> dict[str, Any
         "trials": trials,
         "against_random": {
             role: {
-                "learned": mean_goal(model, seat, trials, at_random=False, seed=0),
-                "random": mean_goal(model, seat, trials, at_random=True, seed=0),
+                "learned": mean_goal(model, seat, trials, at_random=False, seed=0, depth_limit=steps),
+                "random": mean_goal(model, seat, trials, at_random=True, seed=0, depth_limit=steps),
             }
             for seat, role in enumerate(game.roles)
             if seat != chance_seat(game)

@@ -26,8 +26,8 @@ _LARGEST_TABLE, _MOST_WEIGHTS = 8192, 2**24
 Pattern = tuple[int, ...]
 
 
-def choose_layout(batch: Batch, generator: np.random.Generator) -> Layout:
-    sample, movers = _random_states(batch, generator)
+def choose_layout(batch: Batch, generator: np.random.Generator, depth_limit: int) -> Layout:
+    sample, movers = _random_states(batch, generator, depth_limit)
     cells = find_cells(batch.fluents, sample)
     sizes, turn = [len(cell) + 1 for cell in cells], _turn(cells, sample, movers)
     others = {fluent: number for number, cell in enumerate(cells) if number not in turn for fluent in cell}
@@ -49,9 +49,11 @@ def choose_layout(batch: Batch, generator: np.random.Generator) -> Layout:
     )
 
 
-def _random_states(batch: Batch, generator: np.random.Generator) -> tuple[Sample, Numbers]:
+def _random_states(batch: Batch, generator: np.random.Generator, depth_limit: int) -> tuple[Sample, Numbers]:
     """Some states of random play, and for each a number that stands for the roles that have a choice."""
-    steps = list(play(batch, None, np.ones((_SAMPLED_GAMES, len(batch.move_offsets) - 1)), generator))
+    steps = list(
+        play(batch, None, np.ones((_SAMPLED_GAMES, len(batch.move_offsets) - 1)), generator, depth_limit)
+    )
     rows = np.concatenate([step.before for step in steps])
     has_choice = np.concatenate([step.was_random for step in steps])
     kept = generator.permutation(len(rows))[:_SAMPLED_STATES]

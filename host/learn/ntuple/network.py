@@ -9,8 +9,9 @@ from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
 from host.learn.choices import Choices, Numbers, digits, spread
-from host.learn.model import ABSENT, UNKNOWN, Flags, Values, places
+from host.learn.model import ABSENT, Flags, Values, places
 from host.learn.ntuple.cells import LARGEST_CELL
+from host.scoring import Scale
 from propnet.batch import Batch
 from propnet.cpu.bits import Words
 from propnet.cpu.compiled import compiled
@@ -46,8 +47,8 @@ class StoredNetwork(Struct, frozen=True, tag="ntuple", tag_field="method"):
 
 
 class Network:
-    def __init__(self, batch: Batch, layout: Layout) -> None:
-        self.batch, self.layout, cells = batch, layout, layout.cells
+    def __init__(self, batch: Batch, scale: Scale, layout: Layout) -> None:
+        self.batch, self.scale, self.layout, cells = batch, scale, layout, layout.cells
         sizes = layout.table_sizes()
         self.weights = np.zeros((len(batch.move_offsets) - 1, sum(sizes)), np.float32)
         self._errors = np.zeros(self.weights.shape, np.float32)
@@ -60,7 +61,7 @@ class Network:
         self._starts = np.cumsum([0, *sizes])
 
     @classmethod
-    def restored(cls, batch: Batch, stored: StoredNetwork) -> "Network":
+    def restored(cls, batch: Batch, scale: Scale, stored: StoredNetwork) -> "Network":
         """Raises ValueError for parts that do not fit together, which the compiled loops would not notice."""
         layout, weights = stored.layout, np.frombuffer(stored.weights, "<f4")
         errors = np.frombuffer(stored.errors, "<f4")
@@ -72,7 +73,7 @@ class Network:
             raise ValueError("a weight is not a number, or is too large")
         if len(errors) != len(weights) or not (errors >= 0).all():
             raise ValueError("each weight needs a sum of squared errors")
-        network = cls(batch, layout)
+        network = cls(batch, scale, layout)
         network._errors[:] = errors.reshape(network.weights.shape)
         network.weights[:] = weights.reshape(network.weights.shape)
         return network
@@ -86,8 +87,8 @@ class Network:
         sums = np.zeros((len(self.weights), len(rows)), np.float32)
         for start in range(0, len(rows), _STATES_AT_ONCE):
             _add_up(self.weights, self._entries(rows[start : start + _STATES_AT_ONCE]), sums, start)
-        values: Values = 100 / (1 + np.exp(-sums.clip(-_MOST_LOG_ODDS, _MOST_LOG_ODDS), dtype=np.float64))
-        return values.T
+        shares: Values = 1 / (1 + np.exp(-sums.clip(-_MOST_LOG_ODDS, _MOST_LOG_ODDS), dtype=np.float64))
+        return self.scale.from_unit(shares.T)
 
     def move_values(
         self, rows: Words, choices: Choices, wanted: Flags, generator: np.random.Generator
@@ -112,7 +113,7 @@ class Network:
         after = self.batch.advance(rows[states], choices.moves[picks])
         view = self.batch.view(after)
         worth = np.where(view.terminal, view.goals[every, roles], self.values(after)[every, roles])
-        values = np.full(len(choices.moves), UNKNOWN)
+        values = np.full(len(choices.moves), self.scale.middle)
         values[arms] = np.bincount(owners, worth, len(arms)) / tries
         return values
 
@@ -121,7 +122,7 @@ class Network:
         for start in range(0, len(rows), _STATES_AT_ONCE):
             part = slice(start, start + _STATES_AT_ONCE)
             entries = np.ascontiguousarray(self._entries(rows[part]).T)
-            _descend(self.weights, self._errors, entries, targets[part] / 100, rate)
+            _descend(self.weights, self._errors, entries, self.scale.to_unit(targets[part]), rate)
 
     def _entries(self, rows: Words) -> Entries:
         """For each tuple and state."""

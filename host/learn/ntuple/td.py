@@ -23,7 +23,10 @@ _FEWEST_GAMES, _MOST_GAMES, _MOVES_IN_A_STEP = 8, 256, 4096
 class TemporalDifferences:
     enough_games = None
 
-    def __init__(self, network: Network, generator: np.random.Generator, games: int) -> None:
+    def __init__(
+        self, network: Network, generator: np.random.Generator, games: int, depth_limit: int
+    ) -> None:
+        self._depth_limit = depth_limit
         self.model, self.games, self._generator = network, games, generator
         self._is_player, self._round = player_seats(network.batch), _FEWEST_GAMES
         self._game_length = 0.0
@@ -35,7 +38,7 @@ class TemporalDifferences:
         randomness = np.where(self._is_player, _MOST_RANDOMNESS * generator.random((count, 1)) ** 2, 1)
         openings = np.rint(_LONGEST_OPENING * self._game_length * generator.random(count) ** 2)
         steps = []
-        for step in play(self.model.batch, self.model, randomness, generator, openings):
+        for step in play(self.model.batch, self.model, randomness, generator, self._depth_limit, openings):
             steps.append(step)
             if time.monotonic() > deadline:
                 break

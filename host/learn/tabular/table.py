@@ -7,8 +7,9 @@ from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
 from host.learn.choices import Choices, Numbers
-from host.learn.model import ABSENT, UNKNOWN, Flags, Values, places
+from host.learn.model import ABSENT, Flags, Values, places
 from host.learn.tabular.space import Space
+from host.scoring import Scale
 from propnet.batch import Batch
 from propnet.cpu.bits import Words, to_flags, words_for
 from propnet.gdl.kif import normal_form
@@ -29,31 +30,32 @@ class StoredTable(Struct, frozen=True, tag="q", tag_field="method"):
 
 
 class Table:
-    """A state or a move that the table lacks is worth `UNKNOWN`."""
+    """A state or a move that the table lacks is worth the middle of the scale."""
 
-    def __init__(self, batch: Batch, stored: StoredTable) -> None:
+    def __init__(self, batch: Batch, scale: Scale, stored: StoredTable) -> None:
         """Raises ValueError for parts that do not fit together."""
-        self.batch, self._stored = batch, stored
+        self.batch, self.scale, self._stored = batch, scale, stored
         self._states = np.frombuffer(stored.states, f"V{8 * words_for(len(stored.fluents))}")
         self._arms, self._values = np.frombuffer(stored.arms, "<i8"), np.frombuffer(stored.values, "<f4")
         if not 0 < len(self._arms) == len(self._values):
             raise ValueError("the moves take another number of values")
         if not 0 <= self._arms.min() <= self._arms.max() < len(self._states) * len(stored.moves):
             raise ValueError("a move belongs to no state")
-        if not 0 <= self._values.min() <= self._values.max() <= 100:
-            raise ValueError("a value is not from 0 to 100")
+        if not np.isfinite(self._values).all():
+            raise ValueError("a value is not a number")
         self._columns, self._moves = (
             places(stored.fluents, batch.fluents),
             places(_moves(batch), stored.moves),
         )
         states, moves = np.divmod(self._arms, len(stored.moves))
         roles = places([move.partition(" ")[0] for move in stored.moves], batch.rules.vocabulary.roles)
-        self._best = np.zeros((len(self._states) + 1, len(batch.move_offsets) - 1))
+        self._best = np.full((len(self._states) + 1, len(batch.move_offsets) - 1), float(scale.low))
+        self._values = self._values.clip(*scale)  # version 1 kept 50 for an untried move, whatever the goals
         np.maximum.at(self._best, (states, roles[moves]), self._values)
-        self._best[ABSENT] = UNKNOWN
+        self._best[ABSENT] = scale.middle
 
     @classmethod
-    def of(cls, batch: Batch, space: Space, values: Values) -> "Table":
+    def of(cls, batch: Batch, scale: Scale, space: Space, values: Values) -> "Table":
         order = _keys(space.rows).argsort()
         arms = order.argsort()[space.choices.owners()[0]] * len(batch.moves) + space.choices.moves
         stored = StoredTable(
@@ -63,7 +65,7 @@ class Table:
             np.sort(arms).astype("<i8").tobytes(),
             values[arms.argsort()].astype("<f4").tobytes(),
         )
-        return cls(batch, stored)
+        return cls(batch, scale, stored)
 
     def __len__(self) -> int:
         return len(self._states)
@@ -79,7 +81,8 @@ class Table:
     ) -> Values:
         states, moves = self._find(rows)[choices.owners()[0]], self._moves[choices.moves]
         arms = _search(self._arms, states * len(self._stored.moves) + moves)
-        return np.where((arms == ABSENT) | (moves == ABSENT), UNKNOWN, self._values[arms].astype(np.float64))
+        is_absent = (arms == ABSENT) | (moves == ABSENT)
+        return np.where(is_absent, self.scale.middle, self._values[arms].astype(np.float64))
 
     def _find(self, rows: Words) -> Numbers:
         flags = np.zeros((len(rows), 8 * self._states.itemsize), np.uint8)

@@ -2,11 +2,11 @@
 
 import functools
 import itertools
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from host.search.classical.lookahead import Lookahead
-from host.search.goals import TOP_GOAL
 from propnet import State
 
 JointMove = tuple[str, ...]
@@ -34,10 +34,10 @@ class AlphaBeta(Lookahead):
         return {}
 
     def move_value(self, state: State, move: str, depth: int, to_beat: float) -> float | None:
-        if to_beat == TOP_GOAL:
+        if to_beat == self.scale.high:
             return None
-        value, _ = self._answer(state, move, depth, to_beat, TOP_GOAL, None)
-        return value if value > to_beat or value == 0 else None
+        value, _ = self._answer(state, move, depth, to_beat, self.scale.high, None)
+        return value if value > to_beat or value == self.scale.low else None
 
     def _value(self, state: State, depth: int, alpha: float, beta: float) -> float:
         known = self._table.get(state)
@@ -48,14 +48,15 @@ class AlphaBeta(Lookahead):
         if (value := self._leaf_value(state, depth)) is not None:
             low = high = value
         else:
-            value, hint = -1, known.best if known else None
+            value, hint = -math.inf, known.best if known else None
             for move in sorted(self._own_moves(state), key=lambda each: not hint or each != hint[self._seat]):
                 worth, answer = self._answer(state, move, depth, max(alpha, value), beta, hint)
                 if worth > value:
                     value, best = worth, answer
                 if value >= beta:
                     break
-            low, high = value if value > alpha else 0, value if value < beta else TOP_GOAL
+            low = value if value > alpha else self.scale.low
+            high = value if value < beta else self.scale.high
         if len(self._table) >= self._table_room:
             self._table.clear()
         self._table[state] = _Entry(depth, low, high, self.guesses > guesses, best)
@@ -65,13 +66,13 @@ class AlphaBeta(Lookahead):
         self, state: State, move: str, depth: int, alpha: float, beta: float, hint: JointMove | None
     ) -> tuple[float, JointMove]:
         """The worst that the other roles can do to `move`."""
-        value: float = TOP_GOAL + 1
+        value = math.inf
         worst: JointMove = ()
         for joint_move in self._answers(state, move, hint):
             worth = self._value(self._child(state, joint_move), depth - 1, alpha, min(beta, value))
             if worth < value:
                 value, worst = worth, joint_move
-            if value <= max(alpha, 0):
+            if value <= max(alpha, self.scale.low):
                 break
         return value, worst
 

@@ -4,12 +4,12 @@ import numbers
 import pkgutil
 from collections.abc import Callable
 
-from host.search.goals import TOP_GOAL
+from host.scoring import Scale
 from host.search.own_player import describe
 from propnet import ArgumentError, Game, State
 
 Evaluation = Callable[[Game, State, str], float]
-"""The goal, from 0 to 100, that a role can expect in a live state."""
+"""The goal that a role can expect in a live state: from 0 to 100, unless the game's goals go beyond."""
 
 
 def find_evaluation(name: str) -> Evaluation:
@@ -31,7 +31,9 @@ def find_evaluation(name: str) -> Evaluation:
     return evaluate
 
 
-def checked(value: object) -> float:
-    if not (isinstance(value, numbers.Real) and 0 <= float(value) <= TOP_GOAL):
-        raise ArgumentError(f"an evaluation must return a number from 0 to {TOP_GOAL}, not {value!r:.100}")
+def checked(value: object, scale: Scale) -> float:
+    if not (isinstance(value, numbers.Real) and scale.low <= float(value) <= scale.high):
+        raise ArgumentError(
+            f"an evaluation must return a number from {scale.low} to {scale.high}, not {value!r:.100}"
+        )
     return float(value)

@@ -4,13 +4,14 @@ import math
 import random
 import time
 
-from host.search.analysis import Analysis, MoveStatistics
+from host.search.analysis import Analysis, MoveStatistics, best_first
 from host.search.budget import Budget
 from host.search.clock import Clock
 from host.search.player import Decision
-from host.search.sampling import mean_goals, prepare
+from host.search.sampling import Sampler, prepare
 from host.search.timed_player import TimedPlayer
 from propnet import Game, State
+from propnet.reasoner import DEPTH_LIMIT
 
 _LONGEST_CALL_SECONDS, _MOST_IN_A_CALL = 0.005, 1 << 20
 
@@ -18,10 +19,18 @@ _LONGEST_CALL_SECONDS, _MOST_IN_A_CALL = 0.005, 1 << 20
 class FlatPlayer(TimedPlayer):
     """Plays the move with the best mean goal. Roles that move at the same time are taken to be random."""
 
-    def __init__(self, game: Game, budget: Budget | None = None, *, seed: int | None = None) -> None:
+    def __init__(
+        self,
+        game: Game,
+        budget: Budget | None = None,
+        *,
+        seed: int | None = None,
+        depth_limit: int = DEPTH_LIMIT,
+    ) -> None:
         self._playouts = budget.playouts if budget else None
         super().__init__(game, budget.seconds if budget else None, has_other_limit=bool(self._playouts))
         self._random = random.Random(seed)
+        self._sampler = Sampler(game, self._random, depth_limit)
         prepare(game)
 
     def _search(self, state: State, role: str, clock: Clock) -> Decision:
@@ -37,7 +46,7 @@ class FlatPlayer(TimedPlayer):
             for move in moves[: int(min(left, len(moves)))]:
                 joint_move[seat] = move
                 after = game.next_state(state, joint_move)
-                if (goals := mean_goals(game, after, count, self._random, clock)) is None:
+                if (goals := self._sampler.mean_goals(after, count, clock)) is None:
                     break
                 visits[move] += count
                 totals[move] += count * goals[seat]
@@ -49,5 +58,7 @@ class FlatPlayer(TimedPlayer):
                 done = visits[moves[0]]
                 count = min(1 + (done if is_alone else math.isqrt(done)), _MOST_IN_A_CALL)
         found = [MoveStatistics(m, visits[m], totals[m] / visits[m] if visits[m] else None) for m in moves]
-        found.sort(key=lambda each: 1 if each.mean_goal is None else -each.mean_goal)
-        return Decision(found[0].move, Analysis({role: tuple(found)}, played, clock.elapsed, len(moves), 0))
+        ranked, cut = tuple(best_first(found)), self._sampler.horizon.end_search(game)
+        return Decision(
+            ranked[0].move, Analysis({role: ranked}, played, clock.elapsed, len(moves), 0, cut=cut)
+        )

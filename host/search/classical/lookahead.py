@@ -1,16 +1,14 @@
 """What the minimax family shares: the game as one role sees it, down to a horizon."""
 
 import itertools
-import random
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 
 from host.search.classical.evaluation import Evaluation, checked
 from host.search.clock import Clock
 from host.search.footprint import DEFAULT_MEMORY, state_bytes
-from host.search.goals import TOP_GOAL
-from host.search.sampling import mean_goals
-from propnet import Game, State
+from host.search.sampling import Sampler
+from propnet import State
 
 # An estimate stays this far inside the scale, so that its two ends always mean a certain result.
 _DOUBT = 1e-6
@@ -23,12 +21,12 @@ class OutOfTimeError(Exception):
 class Lookahead(ABC):
     """One choice's search. Values are the goals of `role`, and depths count joint moves."""
 
-    def __init__(
-        self, game: Game, role: str, evaluation: Evaluation | int, choices: random.Random, clock: Clock
-    ) -> None:
+    def __init__(self, sampler: Sampler, role: str, evaluation: Evaluation | int, clock: Clock) -> None:
         """In place of a function, `evaluation` may be a number of playouts."""
+        game = sampler.game
         self._game, self._role, self._seat = game, role, game.roles.index(role)
-        self._evaluation, self._random, self._clock = evaluation, choices, clock
+        self._evaluation, self._sampler, self._clock = evaluation, sampler, clock
+        self.scale = sampler.scale.nominal if callable(evaluation) else sampler.scale
         self._table_room = DEFAULT_MEMORY // state_bytes(game, game.initial_state)
         self.nodes = self.playouts = 0
         self.guesses = 0
@@ -62,12 +60,12 @@ class Lookahead(ABC):
         if depth:
             return None
         self.guesses += 1
-        return min(max(self._estimate(state), _DOUBT), TOP_GOAL - _DOUBT)
+        return min(max(self._estimate(state), self.scale.low + _DOUBT), self.scale.high - _DOUBT)
 
     def _estimate(self, state: State) -> float:
         if callable(self._evaluation):
-            return checked(self._evaluation(self._game, state, self._role))
-        goals = mean_goals(self._game, state, self._evaluation, self._random, self._clock)
+            return checked(self._evaluation(self._game, state, self._role), self.scale)
+        goals = self._sampler.mean_goals(state, self._evaluation, self._clock)
         if goals is None:
             raise OutOfTimeError
         self.playouts += self._evaluation

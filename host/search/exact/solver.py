@@ -35,6 +35,8 @@ class Solution:
     moves: dict[str, tuple[MoveValue, ...]]
     """For each role that has a choice, its moves, best first."""
     states: int
+    endings: frozenset[tuple[int, ...]]
+    """The roles' goals, in each way that the game can end."""
 
 
 def solve(
@@ -86,11 +88,15 @@ class _Solver:
         self._values.update(space.goals)
         self._induce()
         values = {role: Fraction(value) for role, value in zip(roles, self._values[0], strict=True)}
+        endings = frozenset(space.goals.values())
         if 0 in space.goals:
-            return Solution(values, {}, 1)
+            return Solution(values, {}, 1, endings)
         play, names = self._play(0), space.moves(0)
         return Solution(
-            values, {roles[role]: _ranked(play, role, names[role]) for role in play.mixes}, len(space)
+            values,
+            {roles[role]: _ranked(play, role, names[role]) for role in play.mixes},
+            len(space),
+            endings,
         )
 
     def _induce(self) -> None:

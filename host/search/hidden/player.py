@@ -10,10 +10,11 @@ from host.search.clock import Clock
 from host.search.hidden.belief import Belief, World, Worlds
 from host.search.hidden.tree import InformationTree
 from host.search.player import Decision
-from host.search.sampling import prepare
+from host.search.sampling import Sampler, prepare
 from host.search.timed_player import TimedPlayer
 from host.search.view import View
 from propnet import Game, State
+from propnet.reasoner import DEPTH_LIMIT
 
 _WORLDS = 500
 _PLAYOUTS_A_LEAF = 64  # on a propnet these cost no more than one
@@ -30,11 +31,13 @@ class SamplingPlayer(TimedPlayer):
         visits: int | None = None,
         worlds: int | None = None,
         seed: int | None = None,
+        depth_limit: int = DEPTH_LIMIT,
     ) -> None:
         super().__init__(game, seconds, has_other_limit=visits is not None)
         self._visits, self._most_worlds = visits, worlds or _WORLDS
         self._random = random.Random(seed)
         self._belief: Belief | None = None
+        self._sampler = Sampler(game, self._random, depth_limit)
         prepare(game)
 
     def choose_from(self, view: View) -> Decision:
@@ -54,7 +57,7 @@ class SamplingPlayer(TimedPlayer):
         return self._best({World.first(self._game, state): 1.0}, role, clock)
 
     def _best(self, worlds: Worlds, role: str, clock: Clock) -> Decision:
-        game, tree = self._game, InformationTree(self._game, self._random)
+        game, tree = self._game, InformationTree(self._sampler)
         listed, weights = list(worlds), list(itertools.accumulate(worlds.values()))
         root = tree.choice(listed[0], game.roles.index(role), game.legal_moves(listed[0].state, role))
         played = 0
@@ -64,5 +67,7 @@ class SamplingPlayer(TimedPlayer):
             playouts = 1 if game.engine == "logic" else _PLAYOUTS_A_LEAF
             (world,) = self._random.choices(listed, cum_weights=weights)
             played += playouts * tree.visit(world, playouts, clock)
-        ranked = root.ranked()
-        return Decision(ranked[0].move, Analysis({role: ranked}, played, clock.elapsed, len(tree), 0))
+        ranked, cut = root.ranked(), self._sampler.horizon.end_search(game)
+        return Decision(
+            ranked[0].move, Analysis({role: ranked}, played, clock.elapsed, len(tree), 0, cut=cut)
+        )

@@ -7,23 +7,22 @@ from collections.abc import Sequence
 from host.search.analysis import MoveStatistics
 from host.search.chance import chance_seat
 from host.search.clock import Clock
-from host.search.goals import TOP_GOAL
 from host.search.hidden.belief import World
-from host.search.sampling import mean_goals
-from propnet import Game
+from host.search.sampling import Sampler
+from propnet.reasoner import PLAYOUT_STEPS
 
-_EXPLORATION = 0.7 * TOP_GOAL
-_MOST_CHOICES, _MOST_DEPTH = 200_000, 500
+_EXPLORATION = 0.7  # of the range of goals
+_MOST_CHOICES = 200_000
 
 
 class Choice:
     def __init__(self, moves: Sequence[str]) -> None:
         self.visits, self.totals = dict.fromkeys(moves, 0), dict.fromkeys(moves, 0.0)
 
-    def pick(self, choices: random.Random) -> str:
+    def pick(self, choices: random.Random, exploration: float) -> str:
         if untried := [move for move, visits in self.visits.items() if not visits]:
             return choices.choice(untried)
-        scale = _EXPLORATION * math.sqrt(math.log(sum(self.visits.values())))
+        scale = exploration * math.sqrt(math.log(sum(self.visits.values())))
 
         def promise(move: str) -> tuple[float, float]:
             visits = self.visits[move]
@@ -40,8 +39,9 @@ class Choice:
 
 
 class InformationTree:
-    def __init__(self, game: Game, choices: random.Random) -> None:
-        self._game, self._random, self._chance = game, choices, chance_seat(game)
+    def __init__(self, sampler: Sampler) -> None:
+        self._game, self._random, self._sampler = sampler.game, sampler.random, sampler
+        self._chance, self._exploration = chance_seat(sampler.game), _EXPLORATION * sampler.scale.span
         self._choices: dict[tuple[int, int, tuple[str, ...]], Choice] = {}
 
     def __len__(self) -> int:
@@ -58,7 +58,7 @@ class InformationTree:
         """Go down to a move not tried before, and score it. Return whether that took playouts."""
         game, is_new = self._game, False
         made: list[tuple[int, Choice, str]] = []
-        for _ in range(_MOST_DEPTH):
+        for _ in range(PLAYOUT_STEPS):
             if is_new or game.is_terminal(world.state) or clock.has_run_out():
                 break
             moves = []
@@ -68,11 +68,11 @@ class InformationTree:
                     moves.append(self._random.choice(legal))
                     continue
                 choice = self.choice(world, seat, legal)
-                moves.append(move := choice.pick(self._random))
+                moves.append(move := choice.pick(self._random, self._exploration))
                 made.append((seat, choice, move))
                 is_new |= not choice.visits[move]
             world = world.after(game, tuple(moves), game.percepts(world.state, moves))
-        if (goals := mean_goals(game, world.state, playouts, self._random, clock)) is None:
+        if (goals := self._sampler.mean_goals(world.state, playouts, clock)) is None:
             return False
         for seat, choice, move in made:
             choice.visits[move] += 1

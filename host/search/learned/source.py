@@ -1,12 +1,13 @@
 """Playouts that stop after a few steps, and take the weights' word for the rest."""
 
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 
 import numpy as np
 
 from host.learn.choices import Choices
 from host.learn.model import Model
 from host.learn.self_play import start
+from host.search.cpu_source import Workers
 from host.search.source import BatchShape
 from propnet.batch import PlayoutSums
 from propnet.cpu.bits import Words
@@ -19,11 +20,11 @@ class CutSource:
 
     def __init__(self, model: Model, cut: int, *, threads: int = 1) -> None:
         self._model, self._cut = model, cut
-        self._workers = ThreadPoolExecutor(threads, thread_name_prefix="playouts")
+        self._workers = Workers(threads)
         self.shape = BatchShape(_LEAVES, 1, 1 if threads == 1 else threads + 1)
         self._play_out(start(model.batch), 1, 0)  # so that no clock pays for loading the loops
 
-    def submit(self, rows: Words, count: int, seed: int) -> Future[PlayoutSums]:
+    def submit(self, rows: Words, count: int, seed: int, depth_limit: int) -> Future[PlayoutSums]:
         return self._workers.submit(self._play_out, rows, count, seed)
 
     def _play_out(self, leaves: Words, count: int, seed: int) -> PlayoutSums:
@@ -43,4 +44,4 @@ class CutSource:
                     break
             for role, values in enumerate(self._model.values(rows).T):
                 sums[:, role] += np.bincount(origins, values, len(leaves))
-        return PlayoutSums(count, sums.round().astype(np.int64), np.zeros(len(leaves), np.int64), steps)
+        return PlayoutSums(count, sums, np.zeros(len(leaves), np.int64), steps)

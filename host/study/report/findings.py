@@ -9,19 +9,20 @@ from host.study.report.words import (
     percent_range,
     points,
     points_range,
+    strength,
 )
 from host.study.results import Estimate, Level, Study
 
 
 def findings(study: Study) -> dict[str, str]:
-    """By topic. The most skilled play that was measured speaks for the game."""
+    """By topic. Best play speaks for the game if it is known, and else the most skilled that was measured."""
     name, level = list(study.levels.items())[-1]
     balance = (_balance(study, each, study.levels[each]) for each in dict.fromkeys((name, "random")))
     found = {
+        "Best play": _best_play(study),
         "Balance": " ".join(balance) if study.competitive else "",
         "Difficulty": "" if study.competitive else _difficulty(study, name, level),
         "Draws": _draws(study),
-        "Best play": _best_play(study),
         "Length": _length(name, level),
         "Skill": _skill(study),
         "Suspense": _suspense(study),
@@ -74,33 +75,41 @@ def _balance(study: Study, name: str, level: Level) -> str:
         return f"None of {counted(level.matches, f'{name} match', f'{name} matches')} came to an end."
     wins = {each.winners[0]: each.share for each in level.outcomes if len(each.winners) == 1}
     if not any(each.winners and each.matches for each in level.outcomes):
-        return f"Nobody won any of {counted(level.matches, f'{name} match', f'{name} matches')}."
+        played = counted(level.matches, f"{name} match", f"{name} matches")
+        return f"Nobody won any of {played}{strength(name, level.playouts)}."
     by_wins = study.constant_sum and all(len(each.winners) < 2 for each in level.outcomes)
-    figures = wins if by_wins else level.mean_goals
-    ranked = sorted(figures, key=lambda role: -figures[role].value)
-    if not _overlap(figures[ranked[0]], figures[ranked[1]]):
-        verdict = f"{ranked[0]} has the advantage"
-    elif not _overlap(figures[ranked[0]], figures[ranked[-1]]):
-        verdict = f"{ranked[-1]} is at a disadvantage"
-    else:
-        verdict = "no seat is clearly ahead"
+    # Wins of different sizes can favour a seat that wins no more often.
+    by_wins = by_wins and _edge(level.mean_goals) in (None, _edge(wins))
+    figures, verdict = wins if by_wins else level.mean_goals, "no seat is clearly ahead"
+    if leaders := _leaders(study):
+        verdict = f"the edge that best play gives {_listed(leaders)} does not show"
+    verdict = _edge(figures) or verdict
     listed = (
         f"{role} wins {_share(each)}" if by_wins else f"{role} averages {points(each)} ({points_range(each)})"
         for role, each in figures.items()
     )
-    return f"In {name} play, {verdict}: {', '.join(listed)}."
+    return f"In {name} play{strength(name, level.playouts)}, {verdict}: {', '.join(listed)}."
+
+
+def _edge(figures: dict[str, Estimate]) -> str | None:
+    ranked = sorted(figures, key=lambda role: -figures[role].value)
+    if not _overlap(figures[ranked[0]], figures[ranked[1]]):
+        return f"{ranked[0]} has the advantage"
+    return None if _overlap(figures[ranked[0]], figures[ranked[-1]]) else f"{ranked[-1]} is at a disadvantage"
 
 
 def _difficulty(study: Study, name: str, level: Level) -> str:
     scores = [
-        f"{points(goal)} in {name} play"
+        f"{points(goal)} in {name} play{strength(name, level.playouts)}"
         for name, level in study.levels.items()
         if (goal := level.mean_goals.get(study.players[0]))
     ]
     if not scores:
         return _balance(study, name, level)
     full = _share(level.outcomes[0].share)
-    return f"The mean score is {', '.join(scores)}. {full} of {name} matches score 100."
+    if study.best_play:
+        scores.append(f"{study.best_play.goals[study.players[0]]:.4g} in best play")
+    return f"The mean score is {_listed(scores)}. {full} of {name} matches score {study.goal_range[1]}."
 
 
 def _draws(study: Study) -> str:
@@ -114,16 +123,27 @@ def _draws(study: Study) -> str:
         each.matches for level in study.levels.values() for each in level.outcomes if each.kind == "draw"
     ):
         return "No match was drawn." if shares else ""
-    return f"{_listed(shares)} matches are drawn."
+    name, level = list(study.levels.items())[-1]
+    return f"{_listed(shares)} matches{strength(name, level.playouts)} are drawn."
 
 
 def _best_play(study: Study) -> str:
     if not (solved := study.best_play):
         return ""
     goals = _listed([f"{role} {solved.goals[role]:.4g}" for role in study.players])
-    is_level = study.competitive and len({solved.goals[role] for role in study.players}) == 1
-    verdict = ", so the seats are level" if is_level else ""
+    verdict = ", so the seats are level" if study.competitive else ""
+    if leaders := _leaders(study):
+        is_certain = len(leaders) == 1 and solved.goals[leaders[0]] == study.goal_range[1]
+        verdict = (
+            f", so {leaders[0]} wins" if is_certain else f", so the advantage is with {_listed(leaders)}"
+        )
     return f"Solved over {counted(solved.states, 'position')}: best play gives {goals}{verdict}."
+
+
+def _leaders(study: Study) -> list[str]:
+    """Those whom best play puts ahead of some other player."""
+    goals = {role: study.best_play.goals[role] for role in study.players} if study.best_play else {}
+    return [role for role, goal in goals.items() if max(goals.values()) == goal > min(goals.values())]
 
 
 def _length(name: str, level: Level) -> str:
@@ -150,7 +170,9 @@ def _skill(study: Study) -> str:
         (rung, rung.win_share) for rung in study.thinking if rung.win_share and rung.win_share.low > fair
     ]
     if not paying:
-        return "Thinking longer gave no clear edge at any budget tried."
+        return (
+            f"Thinking longer gave no clear edge at any budget tried, up to {top.playouts:,} playouts a move."
+        )
     rung, share = paying[-1]
     against = budget(rung.against) if rung.against else "random play"
     result = f"{rung.playouts:,} playouts a move against {against} take {_share(share)} of the wins"

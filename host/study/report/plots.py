@@ -112,7 +112,7 @@ def thinking(axes: Axes, study: Study) -> None:
         axes.set(ylim=(0, 1), ylabel="longer thinker's share of the wins")
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     else:
-        axes.update_datalim([(0, 0), (0, 100)])
+        axes.update_datalim([(0, goal) for goal in study.goal_range])
         axes.set(ylabel="mean score")
 
 

@@ -14,8 +14,8 @@ PREDICTORS = {
 _OUTCOMES = {
     "draw": "draw",
     "unfinished": "unfinished",
-    "full-score": "scores 100",
-    "lower-score": "scores less",
+    "full-score": "full score",
+    "lower-score": "lower score",
 }
 
 
@@ -45,6 +45,12 @@ def budget(playouts: int) -> str:
     return f"{playouts:,}" if playouts else "random"
 
 
+def strength(name: str, playouts: int) -> str:
+    """What stands behind a level's name."""
+    unit = "for each legal move" if name == "casual" else "a move"
+    return f" ({playouts:,} playouts {unit})" if playouts else ""
+
+
 def counted(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
 
@@ -52,7 +58,10 @@ def counted(count: int, one: str, many: str = "") -> str:
 def _decimals(estimate: Estimate, scale: int) -> int:
     """No more than the interval supports, but enough to tell almost never from never."""
     value = scale * estimate.value
-    return int(scale * (estimate.high - estimate.low) < 2 or 0 < min(value, 100 - value) < 1)
+    width = scale * (estimate.high - estimate.low)
+    if scale == 1 and width < 0.2 and 0 < abs(value) < 2:  # goals such as -1, 0 and 1
+        return 2
+    return int(width < 2 or 0 < min(value, 100 - value) < 1)
 
 
 def _range(estimate: Estimate, scale: int) -> str:

@@ -160,7 +160,8 @@ function searchRow({ move, visits, value, proven }, total) {
   );
 }
 
-function effort({ playouts, nodes, depth, seconds, solved }) {
-  const parts = [playouts && `${compact(playouts)} playouts`, `${compact(nodes)} nodes`, depth && `depth ${depth}`];
+function effort({ playouts, cut, nodes, depth, seconds, solved }) {
+  const parts = [playouts && `${compact(playouts)} playouts`, 2 * cut > playouts && "most of them cut"];
+  parts.push(`${compact(nodes)} nodes`, depth && `depth ${depth}`);
   return [...parts, `${seconds.toFixed(1)} s`, solved && "solved"].filter(Boolean).join(" · ");
 }

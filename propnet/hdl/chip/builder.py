@@ -1,17 +1,17 @@
 """From a game to a bitstream that fits its chip and meets its clock."""
 
-import shutil
 import tempfile
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+from propnet import outputs
 from propnet.errors import ArgumentError
 from propnet.hdl import wire
 from propnet.hdl.chip import sizing
 from propnet.hdl.chip.boards import BOARDS, Board
 from propnet.hdl.chip.clocks import fastest_clock
-from propnet.hdl.chip.manifest import Manifest, sha256_of
+from propnet.hdl.chip.manifest import Manifest, check_replaceable, sha256_of
 from propnet.hdl.chip.pll import MHZ, Setting
 from propnet.hdl.chip.toolchain import Progress, Toolchain, Usage
 from propnet.hdl.design import Blueprint, Design, Ring
@@ -40,6 +40,7 @@ class Wishes:
 
 def build(blueprint: Blueprint, board: Board, wishes: Wishes, folder: Path, progress: Progress) -> Manifest:
     """Write the bitstream, its manifest and the tools' log to `folder`."""
+    check_replaceable(folder)
     return _Build(blueprint, board, wishes, progress).run(folder)
 
 
@@ -79,7 +80,8 @@ class _Build:
             tools = Toolchain(self._board, Path(scratch), folder / LOG, self._progress)
             design, usage, highest_clock = self._routed(tools, self._synthesised(tools))
             packed = tools.pack()
-            bitstream = Path(shutil.copyfile(packed, folder / f"accelerator{packed.suffix}"))
+            bitstream = folder / f"accelerator{packed.suffix}"
+            outputs.write(bitstream, "the bitstream", packed.read_bytes())
         manifest = Manifest(
             wire_version=wire.VERSION,
             game=self._blueprint.name,

@@ -7,6 +7,7 @@ import json
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 
+from propnet import outputs
 from propnet.errors import ArgumentError
 
 VERSION = 1
@@ -37,7 +38,7 @@ class Manifest:
         return {"version": VERSION, **asdict(self)}
 
     def write(self, folder: Path) -> None:
-        (folder / FILE).write_text(json.dumps(self.as_json(), indent=2) + "\n", "utf-8")
+        outputs.write(folder / FILE, "the manifest", f"{json.dumps(self.as_json(), indent=2)}\n".encode())
 
     @classmethod
     def read(cls, folder: Path) -> Manifest:
@@ -62,6 +63,12 @@ class Manifest:
         if digest != manifest.sha256:
             raise ArgumentError(f"{folder / manifest.bitstream}: it has changed since it was built; {cure}")
         return manifest
+
+
+def check_replaceable(folder: Path) -> None:
+    """Many programs have a file of that name."""
+    if (path := folder / FILE).is_file() and b'"wire_version"' not in path.read_bytes():
+        raise ArgumentError(f"{path}: this is not a build's manifest, so it stays; choose another --folder")
 
 
 def sha256_of(path: Path) -> str:

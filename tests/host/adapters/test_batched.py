@@ -231,7 +231,7 @@ def test_an_endless_game_is_truncated():
         env.step([go, go])
     last = env.step([go, stop])
     assert (last.truncated.tolist(), last.terminated.tolist()) == ([True, False], [False, True])
-    assert last.rewards.tolist() == [[0], [2]]
+    assert last.rewards.tolist() == [[0], [1]]
 
 
 @pytest.mark.parametrize(

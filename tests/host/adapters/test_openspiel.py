@@ -193,7 +193,7 @@ def test_what_random_play_missed_is_played_right_or_refused():
 def test_the_step_limit_ends_a_game():
     game = load("endless", max_steps=1)
     cut, stopped = after(game, "go"), after(game, "stop")
-    assert (cut.is_terminal(), cut.returns(), stopped.returns()) == (True, [0], [2])
+    assert (cut.is_terminal(), cut.returns(), stopped.returns()) == (True, [0], [1])
     assert (game.max_game_length(), game.min_utility(), game.max_utility()) == (1, -1, 2)
     with pytest.raises(propnet.IllegalMoveError, match="the game is over"):
         cut.apply_action(0)

@@ -158,7 +158,8 @@ def test_an_illegal_action_loses():
     assert (env.rewards, env.terminations) == ({"red": -1, "black": 0}, {"red": True, "black": True})
     parallel = adapter.parallel_env(loaded("connect_four"))
     parallel.reset()
-    assert parallel.step({"red": np.array(0), "black": 0})[1:3] == ({"red": 0, "black": -1}, env.terminations)
+    outcome = parallel.step({"red": np.array(0), "black": 0})[1:4]
+    assert outcome == ({"red": 0, "black": -1}, env.terminations, env.truncations)
     with pytest.raises(propnet.ArgumentError, match=r"call reset\(\)"):
         parallel.step({"red": 0, "black": 7})
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from host.arena.plan import code_of
 from host.arena.store import Store
 from host.players.record import read_record
 from tests.support import players
@@ -220,3 +221,43 @@ def test_a_game_that_hides_information_is_played_from_views_alone(arena, store):
     by_player = {record.players[0]: record for record in records(store).values()}
     assert by_player["sampling:visits=300"].steps[-1].moves[0] == "switch"
     assert [fault.kind for fault in by_player[HIGH].faults] == ["refusal"]
+
+
+def test_old_results_are_not_shown_as_those_of_edited_code(arena, cli, sheet, store, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "tactics").mkdir()
+    (tmp_path / "tactics" / "__init__.py").write_text("from . import taste")
+    (taste := tmp_path / "tactics" / "taste.py").write_text("PLACE = 0")
+    (tmp_path / "edited.py").write_text(
+        "class Mine:\n"
+        "    def __init__(self, game): self.game = game\n"
+        "    def choose(self, state, role):\n"
+        "        import tactics\n"
+        "        return self.game.legal_moves(state, role)[tactics.taste.PLACE]\n"
+    )
+    words = sheet(picking("a")), "-p", "edited:Mine"
+    assert arena(*words).status == 0
+    (tmp_path / "unrelated.py").write_text("")
+    assert arena(*words).status == 0
+    taste.write_text("PLACE = 1")
+    refused = arena(*words)
+    assert (refused.status, refused.out) == (1, "")
+    assert "other code or weights for edited:Mine" in refused.err
+    assert "edited:Mine has changed" in cli("arena", "--store", store).err
+
+
+@pytest.mark.parametrize("name", ["learned:weights=file.py", "alphabeta:eval=file:worth"])
+def test_weights_and_evaluations_count_as_code(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    digests = []
+    for text in ("a = 1\n", "a = 1\r\n", "a = 2\n"):
+        (tmp_path / "file.py").write_bytes(text.encode())
+        digests.append(code_of([f"{name} #2", "mcts"]))
+    assert digests[0] == digests[1] != digests[2]
+    assert list(digests[0]) == [f"{name} #2"]
+
+
+def test_a_store_of_version_1_is_extended_at_its_own_depth_limit(again, store):
+    outcome = again("--rounds", 2)
+    assert "does not say which code played its matches" in outcome.err
+    assert (len(records(store)), Store(store).plan.depth_limit, Store(store).plan.version) == (4, 500, 2)

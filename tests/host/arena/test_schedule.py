@@ -1,9 +1,11 @@
 """Schedules and standings, on results that are made up."""
 
 import itertools
+import math
 import random
 from collections import Counter
 
+import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -112,3 +114,53 @@ def test_wins_draws_and_losses_are_counted_against_each_opponent():
 def test_the_interval_is_wilsons(wins, count):
     expected = stats.binomtest(wins, count).proportion_ci(0.95, "wilson")
     assert interval(100 * wins / count, count) == pytest.approx([100 * each for each in expected], abs=1e-9)
+
+
+def ratings(plan, results):
+    return {row.player: (row.rating, row.deviation) for row in standings(plan, results).players}
+
+
+@given(st.integers(2, 5), st.lists(st.integers(1, 4), min_size=1, max_size=3), st.randoms())
+def test_no_order_of_results_games_or_players_changes_a_rating(players, seats, chance):
+    plan = planned(players, seats)
+    every = played(Schedule(plan, 2, []), lambda _: [chance.choice([0, 50, 100]) for _ in range(players)])
+    results = [each for each in every if chance.random() < 0.8]
+    place, game = chance.sample(range(players), players), chance.sample(range(len(seats)), len(seats))
+    shuffled = msgspec.structs.replace(
+        plan,
+        players=tuple(plan.players[place.index(n)] for n in range(players)),
+        games=tuple(plan.games[game.index(n)] for n in range(len(seats))),
+    )
+    moved = [
+        Result(
+            Fixture(
+                3 - each.fixture.round, game[each.fixture.game], tuple(place[n] for n in each.fixture.lineup)
+            ),
+            {place[n]: showing for n, showing in each.showings.items()},
+            was_cut=False,
+        )
+        for each in chance.sample(results, len(results))
+    ]
+    assert ratings(shuffled, moved) == ratings(plan, results)
+
+
+def test_equal_records_get_equal_ratings():
+    plan = planned(4)
+    results = played(
+        Schedule(plan, 5, []), lambda fixture: [100 * (n == fixture.lineup[0]) for n in range(4)]
+    )
+    assert {rating for rating, _ in ratings(plan, results).values()} == {25}
+
+
+def test_the_better_record_is_rated_higher_whenever_its_wins_came():
+    results = [result(Fixture(n, 0, (0, 1)), [100, 0] if n <= 30 else [0, 100]) for n in range(1, 51)]
+    (high, deviation), (low, _) = (ratings(planned(2), results)[name] for name in "ab")
+    # The log-odds of 30 to 20 and their standard error, but for the slight pull of the prior.
+    points = 25 / 3 / 2**0.5
+    assert high - low == pytest.approx(points * math.log(30 / 20), rel=0.03)
+    assert 2 * deviation == pytest.approx(points * (1 / 30 + 1 / 20) ** 0.5, rel=0.03)
+
+
+def test_a_ladder_of_unbeaten_players_is_rated():
+    results = [result(Fixture(n, 0, (p, p + 1)), range(0, 80, 10)) for p in range(7) for n in range(1000)]
+    assert list(ratings(planned(8), results)) == list("hgfedcba")

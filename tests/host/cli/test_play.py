@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -49,7 +50,8 @@ def test_a_person_takes_the_first_role_only_on_a_terminal(cli, sheet, terminal, 
 def test_the_search_shows_its_rate_and_its_view(cli):
     out = play(cli, "tic_tac_toe", "-p", "mcts:playouts=5000", "--seed", 1).out
     assert "a second" in out
-    assert "expects  50.0" in out
+    assert re.search(r"expects +\d+\.\d .* of visits", out)
+    assert "proven   50.0" in out
     assert out.endswith("A draw: x 50, o 50\n")
 
 

@@ -13,6 +13,7 @@ from host.learn.ntuple.layout import choose_layout
 from host.learn.ntuple.network import Network
 from host.learn.self_play import mean_goal, play, start
 from host.learn.training import train
+from host.scoring import USUAL
 from host.search.player_spec import PlayerSpec
 from tests.support.bundled import bundled
 
@@ -97,7 +98,7 @@ def test_the_table_does_not_dawdle(tmp_path):
 
 
 def test_tuples_follow_the_rules():
-    layout = choose_layout(bundled("connect_four").batch, np.random.default_rng(1))
+    layout = choose_layout(bundled("connect_four").batch, np.random.default_rng(1), 500)
     assert ["(cell 4 1 black)", "(cell 4 1 red)"] in map(sorted, layout.cells)
     tuples = [{layout.cells[cell][0].rpartition(" ")[0] for cell in each} for each in layout.tuples]
     assert all("(control" in each for each in tuples)
@@ -115,10 +116,10 @@ def test_tuples_follow_the_rules():
 @given(st.sampled_from(["tic_tac_toe", "oopsy_nim", "goofspiel"]), st.integers(0, 2**32))
 def test_the_network_is_the_sum_of_its_tables(name, seed):
     game, generator = bundled(name), np.random.default_rng(seed)
-    network = Network(game.batch, layout := choose_layout(game.batch, generator))
+    network = Network(game.batch, USUAL, layout := choose_layout(game.batch, generator, 500))
     network.weights[:] = generator.normal(0, 0.1, network.weights.shape)
     rows = np.concatenate(
-        [s.before for s in play(game.batch, None, np.ones((2, len(game.roles))), generator)]
+        [s.before for s in play(game.batch, None, np.ones((2, len(game.roles))), generator, 500)]
     )
     for state, values in zip(game.batch.unpack(rows), network.values(rows), strict=True):
         held = [

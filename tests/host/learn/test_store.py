@@ -70,9 +70,7 @@ def test_fluents_are_found_by_their_text(game, method):
     later = SimpleNamespace(
         fluents=fluents, moves=batch.moves, move_offsets=batch.move_offsets, rules=batch.rules
     )
-    again = (
-        Network.restored(later, model.stored()) if method == "ntuple" else type(model)(later, model.stored())
-    )
+    again = (Network.restored if method == "ntuple" else type(model))(later, model.scale, model.stored())
     states = [game.state([f"(pile {n})", "(control second)"]) for n in (1, 2, 3, 4)]
     rows = np.array([[sum(1 << fluents.index(f) for f in game.fluents(each))] for each in states], np.uint64)
     assert again.values(rows).tolist() == model.values(batch.pack(states)).tolist()
@@ -97,7 +95,10 @@ def test_the_fingerprint_follows_the_rules_and_not_their_spelling(game):
     [
         (b"", "this is not a file of weights"),
         (RULES.encode(), "this is not a file of weights"),
-        (b"propnet weights 2\nanything", "the weights are of version 2, and this propnet reads version 1"),
+        (
+            b"propnet weights 3\nanything",
+            "the weights are of version 3, and this propnet reads up to version 2",
+        ),
         (HEADING, "the weights are damaged: the file is cut short"),
         (HEADING + b"nonsense", "the weights are damaged"),
         (packed([1, 2]), "the weights are damaged"),

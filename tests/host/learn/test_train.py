@@ -1,10 +1,12 @@
 import json
 import os
+from pathlib import Path
 
 import pytest
 
 import propnet
 from host.learn import store, training
+from host.learn.self_play import mean_goal
 from host.learn.training import train
 from tests.support.bundled import bundled
 
@@ -28,7 +30,8 @@ def test_a_second_run_trains_the_weights_on(cli, method):
     cli("train", "oopsy_nim", "-o", "w", "--games", 2000, "--method", method, "--seed", 1)
     report = json.loads(cli("train", "oopsy_nim", "-o", "w", "--games", 1, "--json", "--seed", 1).out)
     assert (report["method"], report["games"], report["total_games"]) == (method, 1, 2001)
-    assert report["against_random"]["first"]["learned"] >= 70
+    model = store.read(Path("w"), propnet.load("oopsy_nim", engine="interpreter")).model
+    assert mean_goal(model, 0, 1000, at_random=False, seed=0) >= 70
 
 
 @pytest.mark.parametrize("method", ["q", "ntuple"])

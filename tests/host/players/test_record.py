@@ -66,7 +66,7 @@ def steps(*moves):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"version": 2}, "of version 2, and this propnet reads version 1"),
+        ({"version": 2}, "of version 2, and this propnet reads up to version 1"),
         ({"format": "propnet arena"}, "not a valid propnet match file"),
         ({"steps": 3}, "$.steps"),
         ({"players": ["one"]}, "one entry a role"),
@@ -96,4 +96,4 @@ def test_a_damaged_file_is_refused(cli, tmp_path, data):
 def test_a_record_that_cannot_be_written_is_refused_before_the_match(cli, tmp_path):
     outcome = cli("play", "nim", "--record", tmp_path / "missing" / "match.json")
     assert (outcome.status, outcome.out) == (1, "")
-    assert "cannot store the match" in outcome.err
+    assert "cannot write the match" in outcome.err

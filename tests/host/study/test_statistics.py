@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import propnet
+from host.scoring import USUAL
 from host.search.clock import Clock
 from host.study.casual import try_each_move
 from host.study.forest import search
@@ -63,7 +64,7 @@ def test_intervals_of_mean_scores_cover_the_truth_as_often_as_they_claim(count):
 def test_intervals_cover_the_exact_odds_of_tic_tac_toe_from_seed_to_seed(bundled):
     game, covered = bundled("tic_tac_toe"), np.zeros(3)
     for seed in range(100):
-        level = Scoring(list(game.roles), True).level(play(game, [500], part(seed))[0], 0)
+        level = Scoring(list(game.roles), True, USUAL, 100).level(play(game, [500], part(seed))[0], 0)
         shares = [outcome.share for outcome in level.outcomes]
         covered += [
             each.low <= odds <= each.high for each, odds in zip(shares, TIC_TAC_TOE_ODDS, strict=True)
@@ -77,7 +78,7 @@ def test_lengths_and_branching_are_those_of_the_game(bundled, in_lockstep):
     game, own = bundled("tic_tac_toe"), part()
     singly = (play_one(game, own) for _ in range(150))
     matches = play(game, [7, 150], own)[1] if in_lockstep else Matches.joined(list(singly))
-    level = Scoring(list(game.roles), True).level(matches, 0)
+    level = Scoring(list(game.roles), True, USUAL, 100).level(matches, 0)
     assert level.branching.by_step == [9, 8, 7, 6, 5, 4, 3, 2, 1]
     assert (level.length.shortest, level.length.longest, level.branching.most) == (5, 9, 9)
     assert level.length.mean == pytest.approx(3203 / 420, abs=0.4)
@@ -129,7 +130,7 @@ def test_matches_that_the_clock_stops_are_not_counted(bundled):
 def test_ties_for_first_place_are_told_apart():
     goals = np.array([[100, 0, 0], [60, 60, 0], [50, 50, 50], [0, 0, 0]])
     matches = Matches(goals, np.array([True, True, True, False]), np.ones(4, int), np.ones(1), 1, frozenset())
-    level = Scoring(["a", "b", "c"], True).level(matches, 0)
+    level = Scoring(["a", "b", "c"], True, USUAL, 100).level(matches, 0)
     assert [(each.kind, "".join(each.winners), each.matches) for each in level.outcomes] == [
         ("win", "a", 1),
         ("win", "b", 0),
@@ -156,7 +157,9 @@ def test_skilled_play_gets_the_exact_odds_of_tic_tac_toe(bundled):
     game, own = bundled("tic_tac_toe"), part()
     assert Plan.after(play(game, [128], own)[0], game.batch.gates, 1).skill >= 4096
     (matches,) = play(game, [50], own, searching(game, [4096, 4096], 50, own))
-    x_wins, o_wins, draws = (each.share for each in Scoring(["x", "o"], True).level(matches, 4096).outcomes)
+    x_wins, o_wins, draws = (
+        each.share for each in Scoring(["x", "o"], True, USUAL, 100).level(matches, 4096).outcomes
+    )
     assert (x_wins.low, o_wins.low, draws.high) == (0, 0, 1)
     assert draws.low > 0.9
 

@@ -14,9 +14,11 @@ import numpy as np
 import pytest
 
 import propnet
+from host.scoring import USUAL
 from host.search.clock import Clock
 from host.study.results import Report
 from host.study.settings import Settings
+from tests.support.sheets import trap
 
 pytestmark = pytest.mark.extras
 
@@ -234,7 +236,7 @@ def test_no_classifier_is_tested_on_a_match_that_it_learnt_from(bundled):
     _, states = play_and_sample(game, count, own)
     goals = np.array([[100, 0], [0, 100]])[random.integers(2, size=count)]
     sample = Sample("random", goals, np.ones(count, bool), states[:, -1:].repeat(10, axis=1))
-    scoring = Scoring(list(game.roles), True)
+    scoring = Scoring(list(game.roles), True, USUAL, 100)
     prediction = predict(game, sample, scoring, own)
     assert prediction.training_sizes[-1] + prediction.test_matches == count
     for name in CLASSIFIERS:
@@ -301,13 +303,58 @@ def test_mistakes_are_refused_clearly(cli, sheet, tmp_path, monkeypatch):
     path = sheet(one_round("ab", "(goal a 0)"))
     for words, status, message in [
         (["--json"], 1, "b has no goal"),
-        (["-o", path], 1, "would overwrite the rule sheet"),
-        (["-o", tmp_path / "none" / "report.html"], 1, "a folder that exists"),
-        (["--json", "--seconds", 1e-9], 1, "raise --seconds"),
+        (["-o", path], 1, "which is an input"),
+        (["-o", tmp_path / "none" / "report.html"], 1, "No such file or directory"),
         (["--effort", "nan"], 2, "expected a number from"),
     ]:
         outcome = cli("study", path, *words)
         assert (outcome.status, message in outcome.err) == (status, True), outcome.err
+    assert "raise --seconds" in cli("study", sheet(TEAM, "team.kif"), "--json", "--seconds", 1e-9).err
     monkeypatch.delitem(sys.modules, "host.study.report.page")
     monkeypatch.setitem(sys.modules, "jinja2", None)
     assert "'.[study]'" in cli("study", path).err
+
+
+def lock(goals):
+    """`a` must press eight right keys of ten in a row. Weak players never do."""
+    keys = " ".join(f"(key {n}) (then {n} {n + 1})" for n in range(10))
+    return f"""(role a) (role b) {keys} (init (at 0)) (legal b noop) (<= (legal a (press ?k)) (key ?k))
+        (<= (next (at ?m)) (true (at ?n)) (then ?n ?m) (does a (press ?n)))
+        (<= (next jammed) (true (at ?n)) (not (does a (press ?n))))
+        (<= terminal (or (true jammed) (true (at 8)))) {goals}"""
+
+
+def test_a_team_is_known_by_the_endings_that_the_solver_finds(studied):
+    goals = """(<= (goal ?r 0) (role ?r) (true jammed))
+        (<= (goal a 100) (true (at 8))) (<= (goal b 100) (not (true jammed)))"""
+    study, text = studied(lock(goals))
+    assert (study.competitive, study.levels["random"].mean_goals["a"].value) == (False, 0)
+    assert "and 100 in best play" in text
+    assert "drawn" not in text
+
+
+def test_a_team_that_cannot_be_solved_is_known_by_its_rules(studied):
+    goals = "(<= (goal ?r 0) (role ?r) (true jammed)) (<= (goal ?r 100) (role ?r) (true (at 8))) (sees a it)"
+    study, _ = studied(lock(goals))
+    assert (study.competitive, study.best_play) == (False, None)
+
+
+def test_a_won_game_is_not_called_even_for_want_of_skill(studied):
+    goals = """(<= (goal ?r 50) (role ?r) (true jammed))
+        (<= (goal a 100) (true (at 8))) (<= (goal b 0) (true (at 8)))"""
+    _, text = studied(lock(goals), effort=0.03)
+    assert "best play gives a 100 and b 0, so a wins" in text
+    assert "no seat is clearly ahead" not in text
+
+
+def test_goals_below_zero_are_studied_on_their_own_scale(studied):
+    study, text = studied(trap(-1, 0, 1), draw=True, playouts=2048)
+    assert (study.goal_range, study.best_play.goals) == ((-1, 1), {"ann": 1, "bob": -1})
+    assert study.levels["skilled"].mean_goals["ann"].value == 1
+    assert "In skilled play (2,048 playouts a move), ann has the advantage" in text
+
+
+def test_wins_of_different_sizes_are_weighed(studied):
+    goals = """(<= same (true (did a ?m)) (true (did b ?m))) (<= (goal a 60) same) (<= (goal b 40) same)
+        (<= (goal a 0) (not same)) (<= (goal b 100) (not same))"""
+    assert "In random play, b has the advantage: a averages" in studied(one_round("ab", goals))[1]

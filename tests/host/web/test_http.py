@@ -1,7 +1,9 @@
 """What the server refuses."""
 
 import json
+import os
 import socket
+import sys
 from urllib.parse import urlsplit
 
 import pytest
@@ -111,3 +113,16 @@ def test_the_table_that_has_gone_longest_unused_is_closed(url):
 def test_the_command_refuses_a_name_that_leads_nowhere(cli, words):
     outcome = cli("web", "--no-browser", *words)
     assert (outcome.status, "absent" in outcome.err) == (1, True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux lists a socket's owner")
+def test_another_user_of_the_machine_is_refused(url, monkeypatch):
+    me, port = os.geteuid(), urlsplit(url).port
+    if me:
+        monkeypatch.setattr(os, "geteuid", lambda: me + 1)
+    with socket.socket() as client:
+        if not me:
+            os.fchown(client.fileno(), 54321, -1)
+        client.connect(("127.0.0.1", port))
+        client.sendall(f"GET / HTTP/1.0\r\nHost: 127.0.0.1:{port}\r\n\r\n".encode())
+        assert b" 403 " in client.recv(100)
