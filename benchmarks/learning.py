@@ -10,7 +10,7 @@ from pathlib import Path
 
 import propnet
 from host.learn.training import train
-from host.search.player_spec import PlayerSpec
+from host.players.specs import PlayerSpec
 from propnet import Game, State
 
 _RANDOM_OPENING = 2

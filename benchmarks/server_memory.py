@@ -23,7 +23,7 @@ import propnet
 from host.ggp.client import send
 from host.ggp.messages import Abort, Play, Start, Stop
 from host.ggp.rules import as_kif
-from host.players.seating import seats_of
+from host.roles import player_roles
 
 GAMES = ("tic_tac_toe", "goofspiel", "peg_solitaire", "oopsy_nim", "connect_four")
 PLAYER = "mcts:time=0.02,threads=2"
@@ -57,7 +57,7 @@ def server(folder: Path) -> Iterator[tuple[psutil.Process, str]]:
 
 
 def play(url: str, game: propnet.Game, number: int) -> None:
-    match, role, chance = f"match{number}", seats_of(game)[0], random.Random(number)
+    match, role, chance = f"match{number}", player_roles(game)[0], random.Random(number)
     rules = as_kif(game.text) + (f" (edition {number})" if number % NEW_RULES_EVERY == 0 else "")
     assert send(url, Start(match, role, rules, START_CLOCK, PLAY_CLOCK), PLAY_CLOCK) == "ready"
     state, moves = game.initial_state, tuple[str, ...]()

@@ -10,7 +10,7 @@ from threading import Event
 from typing import Protocol
 
 import propnet
-from host.search.kinds import KINDS, Setup
+from host.players.built_in import KINDS, Setup
 from host.search.player import Thinker
 
 VERSION = 1

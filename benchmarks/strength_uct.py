@@ -12,11 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 import propnet
-from propnet.cpu import scalar_loops
-from propnet.cpu.bits import Words
+from propnet.cpu import scalar
+from propnet.playouts import PLAYOUT_STEPS
+from propnet.support.bits import Words
 
 EXPLORATION = 0.7  # for rewards from 0 to 1, as in the published FPGA player
-_ROOM, _DEPTH_LIMIT = 1 << 21, 500
+_ROOM, _DEPTH_LIMIT = 1 << 21, PLAYOUT_STEPS
 _NODE = np.dtype(
     [(field, np.int64) for field in ("parent", "first", "count", "tried", "mover", "move", "visits", "row")]
     + [("reward", np.float64)]
@@ -58,7 +59,7 @@ def _simulate(
         while nodes[node].visits or node == 0:
             parent = nodes[node]
             if parent.count == 0:
-                scalar_loops.observe(net, charge, rows[parent.row : parent.row + 1, :words].copy(), seen)
+                scalar._observe(net, charge, rows[parent.row : parent.row + 1, :words].copy(), seen)
                 if seen[0, -1]:
                     break
                 _add_children(nodes, used, node, seen[0], net.move_offsets, rows[parent.row, words:])
@@ -68,7 +69,7 @@ def _simulate(
                 step[0] = rows[parent.row]
                 step[0, words + (nodes[node].move >> 6)] |= np.uint64(1) << np.uint64(nodes[node].move & 63)
                 nodes[node].row = used[1]
-                scalar_loops.advance(net, charge, step, rows[used[1] : used[1] + 1])
+                scalar._advance(net, charge, step, rows[used[1] : used[1] + 1])
                 used[1] += 1
                 break
             best, log = -1.0, np.log(parent.visits)
@@ -82,7 +83,7 @@ def _simulate(
             phase += 1
         goals[:] = 0
         stream = nodes[0].visits
-        _, cut, _ = scalar_loops.play(
+        _, cut, _ = scalar._play_out(
             net, charge, phases[phase], state, 1, _DEPTH_LIMIT, np.uint64(seed), stream, stop, goals
         )
         while node:

@@ -1,62 +1,38 @@
 """What each technique buys: the JIT's rate with all of them, over its rate without that one."""
 
 import argparse
-import contextlib
 import functools
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
-from propnet.batch import Batch
-from propnet.build.stages import STAGES, Made
-from propnet.circuit.phases import NO_PHASES
-from propnet.cpu import llvm_ir
-from propnet.cpu.cuts import own_inputs
-from propnet.cpu.machine_code import LoadedCode
-from propnet.cpu.sliced import SlicedEngine
+from propnet.circuit.from_net import rules_of
+from propnet.circuit.pipeline import without
+from propnet.engines.net import compile_batch
+from propnet.game import path_of
+from propnet.gdl.goals import with_goal_for_chance
+from propnet.gdl.reading import read
 from propnet.gdl.source import Source
-from propnet.loading import path_of
+from propnet.ground.grounder import ground
+from propnet.net.network import build_network
 
-TWO_INPUTS = {"cpu.cells.ternary_cuts": own_inputs}
-# What to replace, in order to do without each.
+# The options that do without each.
 TECHNIQUES: dict[str, dict[str, Any]] = {
-    "rule splitting": {"ground.splitting._LONGEST_BODY": 0},
-    "phases": {"circuit.phases.find_phases": lambda rules: NO_PHASES},
-    "goals apart": {"circuit.score._frontier": lambda circuit, given: goal_nodes(circuit.outputs["goal"])},
-    "factoring": {"circuit.optimise.factor": lambda circuit: circuit},
-    "move sets": {"circuit.move_sets._MOST_MOVES": 0},
-    "shared pairs": {"circuit.optimise.share": lambda circuit: circuit},
-    "scheduling": {"cpu.program.schedule": lambda cells: sorted(cells.operands)},
-    "three-input gates": TWO_INPUTS,
-    "those, and our own register allocation": TWO_INPUTS
-    | {
-        "cpu.avx512.assembly": functools.partial(llvm_ir.assembly, vector_bits=512),
-        "cpu.avx2.assembly": functools.partial(llvm_ir.assembly, vector_bits=256),
-    },
+    "rule splitting": {"split_rules": False},
+    **{name: {"passes": without(name)} for name in ("phases", "score", "factor", "move sets", "share")},
+    "scheduling": {"scheduled": False},
+    "three-input gates": {"ternary": False},
+    "those, and our own register allocation": {"generic": True},
 }
 ROUNDS, ROUND_SECONDS = 40, 0.02
 
 
-def goal_nodes(literals: list[int]) -> list[int]:
-    return sorted({literal >> 1 for literal in literals} - {0})
-
-
-def player(path: Path, replaced: dict[str, Any]) -> Callable[[int], object]:
-    """Built in this process and past the cache, so that the replacements take effect."""
-    made: Made = {"source": Source.from_file(path)}
-    with contextlib.ExitStack() as stack:
-        for name, value in replaced.items():
-            stack.enter_context(patch(f"propnet.{name}", value))
-        for stage in ("rules", "steps", "phased", "native"):
-            made[stage] = STAGES[stage].make(made)
-    code, rules = LoadedCode(made["native"]), made["rules"][0]
-    general = functools.partial(STAGES["general"].make, made)
-    batch = Batch(
-        path.stem, rules, SlicedEngine(made["steps"], lambda: made["phased"][1], general, lambda: code)
-    )
-    return functools.partial(batch.playouts, batch.pack([rules.vocabulary.initial_state]), seed=1)
+def player(path: Path, *, split_rules: bool = True, **options: Any) -> Callable[[int], object]:
+    sheet = with_goal_for_chance(read(Source.from_file(path))[0])
+    rules = rules_of(build_network(ground(sheet, labelled=False, split_rules=split_rules)))
+    batch = compile_batch(path.stem, rules, **options)
+    return functools.partial(batch.playouts, batch.start, seed=1)
 
 
 def seconds(play: Callable[[int], object], count: int) -> float:
@@ -66,7 +42,7 @@ def seconds(play: Callable[[int], object], count: int) -> float:
 
 
 def gains(path: Path) -> list[float]:
-    players = [player(path, replaced) for replaced in ({}, *TECHNIQUES.values())]
+    players = [player(path, **options) for options in ({}, *TECHNIQUES.values())]
     count = 4096
     players[0](count)
     while seconds(players[0], count) < ROUND_SECONDS:

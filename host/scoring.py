@@ -7,12 +7,12 @@ import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from propnet.reasoner import DEPTH_LIMIT, PLAYOUT_STEPS
+from propnet import Game, Playouts
+from propnet.playouts import DEPTH_LIMIT, PLAYOUT_STEPS
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from propnet import Game, Playouts
 
 _Goals = TypeVar("_Goals", float, "NDArray[Any]")
 

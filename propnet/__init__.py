@@ -1,15 +1,16 @@
 """A fast reasoner for the Game Description Language. Start with `load`."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from propnet.errors import ArgumentError, Error, IllegalMoveError, LimitError, RuleError, SheetError
+from propnet.support.exports import lazily
 
 if TYPE_CHECKING:
-    from propnet.game import Game, Playouts
-    from propnet.loading import ENGINES, load, loads
+    from propnet.game import ENGINES, Game, load, loads
+    from propnet.playouts import Playouts
     from propnet.state import State
 
+__version__ = "0.1.0"
 __all__ = [
     "ENGINES",
     "ArgumentError",
@@ -25,22 +26,7 @@ __all__ = [
     "loads",
 ]
 
-# Imported on first use, so that `import propnet` is instant.
-_HOMES = {
-    "Game": "game",
-    "Playouts": "game",
-    "State": "state",
-    "ENGINES": "loading",
-    "load": "loading",
-    "loads": "loading",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'propnet' has no attribute {name!r}")
-    return getattr(import_module(f"propnet.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+if not TYPE_CHECKING:  # or a type checker would accept any name
+    __getattr__, __dir__ = lazily(
+        __name__, {"game": "ENGINES Game load loads", "playouts": "Playouts", "state": "State"}
+    )

@@ -1,36 +1,36 @@
-"""The public face of a loaded game."""
+"""The public face: loading a game, and all that can be asked of it."""
 
+import difflib
 import functools
 import math
 import numbers
+import os
 import secrets
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set, Sized
-from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from propnet import faults
-from propnet.engines import Engines
-from propnet.errors import ArgumentError, IllegalMoveError
+import gdl_games
+from propnet.build.build import Build, Progress
+from propnet.build.child import MEGABYTES, SECONDS, BuildBudget
+from propnet.build.stages import GRAPH
+from propnet.engines.auto import Auto
+from propnet.engines.choice import STAGES, Engines, Reasoner
+from propnet.errors import ArgumentError, IllegalMoveError, SheetError
 from propnet.gdl.kif import normal_form
-from propnet.reasoner import PLAYOUT_STEPS, Reasoner
+from propnet.gdl.source import Source
+from propnet.playouts import PLAYOUT_STEPS, Playouts
 from propnet.state import State
+from propnet.support import faults
 
 if TYPE_CHECKING:
-    from propnet.batch import Batch
+    from propnet.batch.states import Batch
     from propnet.net.graph import Propnet
+
+ENGINES = tuple(STAGES)
 
 _MOST_PLAYOUTS = 10**12
 _MOST_THREADS = 1024
-
-
-@dataclass(frozen=True)
-class Playouts:
-    """The outcome of `Game.playouts`. The goals are means over the playouts not cut: NaN if all were."""
-
-    count: int
-    mean_goals: tuple[float, ...]
-    mean_length: float
-    cut: int
 
 
 class Game:
@@ -71,15 +71,14 @@ class Game:
     def goal_range(self) -> tuple[int, int]:
         """The lowest and the highest goal that a player can have, as far as the sheet's text shows."""
         from propnet.gdl.goals import goal_range
-        from propnet.gdl.reading import read
+        from propnet.gdl.reading import sheet_of
 
-        return goal_range(read(self._engines.build.source)[0])
+        return goal_range(sheet_of(self.name, self.text))
 
     @property
     def graph(self) -> "Propnet":
         """The propnet that every engine is built from. It is not cached, so first use grounds the rules."""
-        graph: Propnet = self._engines.build.result("graph")
-        return graph
+        return self._engines.build.result(GRAPH)
 
     @property
     def batch(self) -> "Batch":
@@ -153,6 +152,10 @@ class Game:
         means = tuple(total / (played - cut) if cut < played else math.nan for total in goal_sums)
         return Playouts(played, means, steps / played, cut)
 
+    def prepare(self) -> None:
+        """Wait for all that the first playouts would wait for, so that no clock pays for it."""
+        self._engines.prepare()
+
     def _played(self, reasoner: Reasoner, state: State, moves: Sequence[str]) -> list[str]:
         if (
             isinstance(moves, str | Set | Mapping)
@@ -202,3 +205,68 @@ def _whole(name: str, value: int, least: float, most: float) -> int:
     if not least <= value <= most:
         raise ArgumentError(f"{name} must be from {least:,} to {most:,}, not {value:,}")
     return int(value)
+
+
+def load(
+    game: str | os.PathLike[str],
+    *,
+    engine: str = "auto",
+    build_seconds: float = SECONDS,
+    build_megabytes: float = MEGABYTES,
+    progress: Progress | None = None,
+) -> Game:
+    """Load a bundled game by name, or a rule sheet by path.
+
+    `auto` is usable within seconds, and moves to faster engines as they become ready; `jit` waits for
+    the fastest. A stage of the build that passes `build_seconds` or `build_megabytes` is stopped.
+    `progress` is called with a few words on each stage that has to be waited for.
+    """
+    if not isinstance(game, str | os.PathLike) or "\0" in str(game):
+        raise ArgumentError(f"expected a bundled game's name or a path, not {game!r}")
+    path = path_of(game)
+    if "(role" in str(game).lower() and not os.path.lexists(path):
+        raise SheetError("this is a rule sheet's text, not a name or a path; load it with propnet.loads")
+    if str(game) == path.stem and not os.path.lexists(path):
+        close = difflib.get_close_matches(path.stem.lower(), gdl_games.names(), 1)
+        hint = (
+            f"did you mean {close[0]}?" if close else f"the bundled games are {', '.join(gdl_games.names())}"
+        )
+        raise SheetError(f"{game}: no such file or bundled game; {hint}")
+    return _load(
+        path.stem, Source.from_file(path), engine, BuildBudget(build_seconds, build_megabytes), progress
+    )
+
+
+def loads(
+    text: str,
+    *,
+    name: str = "<string>",
+    engine: str = "auto",
+    build_seconds: float = SECONDS,
+    build_megabytes: float = MEGABYTES,
+    progress: Progress | None = None,
+) -> Game:
+    """Load a rule sheet from its text. Messages call it `name`. The other options are those of `load`."""
+    if not isinstance(text, str):
+        raise ArgumentError(f"expected a rule sheet's text, not a {type(text).__name__}")
+    source = Source.from_text(str(name), text)
+    return _load(source.name, source, engine, BuildBudget(build_seconds, build_megabytes), progress)
+
+
+def path_of(game: str | os.PathLike[str]) -> Path:
+    return gdl_games.path(str(game)) if game in gdl_games.names() else Path(game)
+
+
+def _load(
+    name: str, source: Source, engine: str, budget: BuildBudget, progress: Progress | None = None
+) -> Game:
+    if engine not in ENGINES:
+        raise ArgumentError(f"there is no engine {engine!r}; the engines are {', '.join(ENGINES)}")
+    build = Build(source, budget)
+    engines = Auto(name, build) if engine == "auto" else Engines(name, build, engine)
+    try:
+        engines.open(progress)
+    except BaseException:
+        build.stop()
+        raise
+    return Game(engines, functools.partial(_load, name, source, engine, budget))

@@ -7,7 +7,7 @@ import pytest
 import propnet
 from host.search.budget import Budget
 from host.search.mcts import Search
-from propnet import auto
+from propnet.engines import auto
 from tests.support.held_builds import finish_building, hold_builds
 
 NET = ("interpreter", "jit")

@@ -8,43 +8,28 @@ import pytest
 
 import propnet
 from host.cli.main import main
-from propnet.build import run
-from propnet.build.budget import Budget
-from propnet.child import Child
+from propnet.build import build
+from propnet.build.child import BuildBudget, Child
+from propnet.build.stages import NATIVE, PHASED, RULES
+from tests.support.stuck import stuck
 
-# Stands in for the stages: it makes those before `stage`, and then does what `mishap` says for ever.
-STUCK = """
-import os, time
-from propnet.build.stages import make
-
-def stuck(made, keys, stage, mishap):
-    yield from make(made, {each: keys[each] for each in list(keys)[: list(keys).index(stage)]})
-    hoard = []
-    while mishap != "dies":
-        if mishap == "grows":
-            hoard.append(b"x" * 2**23)
-        time.sleep(0.005)
-    os._exit(9)
-"""
 SHEET = "(role p) (goal p 9) (legal p go) (next done) (<= terminal (true done))"
 
 
 @pytest.fixture
 def stick(monkeypatch, tmp_path):
     """Make a stage stick. Return the list where the processes that build are noted."""
-    (tmp_path / "stuck_stages.py").write_text(STUCK)
-    monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setenv("PROPNET_CACHE_DIR", str(tmp_path / "empty"))
 
     def at(stage, mishap):
         processes = []
 
-        def start(_, made, keys):
-            child = Child("stuck_stages:stuck", made, keys, stage, mishap)
+        def start(budget, activity, _, *arguments):
+            child = Child(budget, activity, stuck, *arguments, stage, mishap)
             processes.append(psutil.Process(child._process.pid))
             return child
 
-        monkeypatch.setattr(run, "Child", start)
+        monkeypatch.setattr(build, "Child", start)
         return processes
 
     return at
@@ -62,42 +47,40 @@ def stick(monkeypatch, tmp_path):
     ],
 )
 def test_a_stage_past_its_budget_is_stopped(stick, mishap, budget, words):
-    processes = stick("rules", mishap)
+    processes = stick(RULES, mishap)
     with pytest.raises(propnet.LimitError, match=f"^<string>: {words}"):
         propnet.loads(SHEET, engine="interpreter", **budget)
     assert [process.is_running() for process in processes] == [False]
 
 
 def test_a_build_that_dies_is_named_with_its_stage(stick):
-    stick("rules", "dies")
+    stick(RULES, "dies")
     with pytest.raises(propnet.Error, match=r"^<string>: while grounding the rules, .* status 9"):
         propnet.loads(SHEET, engine="scalar")
 
 
-@pytest.mark.parametrize(
-    ("stage", "engine"), [("rules", "logic"), ("phased", "logic"), ("native", "interpreter")]
-)
+@pytest.mark.parametrize(("stage", "engine"), [(RULES, "logic"), (PHASED, "logic"), (NATIVE, "interpreter")])
 def test_auto_plays_on_whichever_stage_is_stopped(stick, stage, engine):
     processes = stick(stage, "grows")
     game = propnet.loads(SHEET, build_megabytes=300)
     assert game.playouts(game.initial_state, 10).mean_goals == (9,)
-    game._engines.build.has_ended("native", within=200)
+    game._engines.build.has_ended(NATIVE, within=200)
     assert game.engine == engine
     assert "passed its budget of 300 MB" in game.notice
     assert not processes[0].is_running()
 
 
 def test_without_a_propnet_what_needs_one_says_why(stick):
-    stick("rules", "sleeps")
+    stick(RULES, "sleeps")
     game = propnet.loads(SHEET, build_seconds=0.05)
     with pytest.raises(propnet.LimitError, match="passed its budget"):
         game.batch.rules  # noqa: B018
 
 
 def test_a_game_that_is_dropped_stops_its_build(stick, monkeypatch):
-    monkeypatch.setattr("propnet.auto._BEFORE_PREPARING_LOGIC", 0)
-    monkeypatch.setattr("propnet.auto._FOR_GROUNDING", 0)
-    processes = stick("rules", "sleeps")
+    monkeypatch.setattr("propnet.engines.auto._BEFORE_PREPARING_LOGIC", 0)
+    monkeypatch.setattr("propnet.engines.auto._FOR_GROUNDING", 0)
+    processes = stick(RULES, "sleeps")
     game = propnet.loads(SHEET)
     assert processes[0].is_running()
     del game
@@ -106,7 +89,7 @@ def test_a_game_that_is_dropped_stops_its_build(stick, monkeypatch):
 
 
 def test_the_command_line_takes_budgets_and_tells_of_the_fallback(stick, capsys):
-    stick("rules", "sleeps")
+    stick(RULES, "sleeps")
     assert main(["info", "nim", "--build-megabytes", "1"]) == 1
     assert "passed its budget of 1 MB" in capsys.readouterr().err
     assert main(["play", "nim", "--build-seconds", "0.05", "-p", "random", "--json"]) == 0
@@ -121,4 +104,4 @@ def test_a_budget_must_be_a_positive_number(name, value):
 
 
 def test_a_budget_may_be_infinite():
-    assert Budget(math.inf, math.inf).passed(1e12, 1e12) is None
+    assert BuildBudget(math.inf, math.inf).passed(1e12, 1e12) is None

@@ -9,15 +9,16 @@ import stat
 import subprocess
 import sys
 import zlib
+from pathlib import Path
 from random import Random
 
 import pytest
 
 import propnet
-from propnet import cache
-from propnet.build import run, stages
-from propnet.cpu.target import Target
+from propnet.build import build, stages
+from propnet.cpu.codegen.target import Target
 from propnet.gdl.source import Source
+from propnet.support import cache, loops
 
 SHEET = "(role p) (goal p 9) (legal p go) (next done) (<= terminal (true done))"
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files")
@@ -43,7 +44,7 @@ def test_truncated_entries_are_built_again_and_then_nothing_is(folder, monkeypat
     for path in folder.iterdir():
         path.write_bytes(path.read_bytes()[:-5])
     assert score() == (9,)
-    monkeypatch.setattr(run, "Child", None)
+    monkeypatch.setattr(build, "Child", None)
     assert score() == (9,)
 
 
@@ -74,7 +75,7 @@ def test_a_read_only_cache_is_still_read(folder, monkeypatch):
     def refuse(*arguments):
         raise OSError(errno.EROFS, "Read-only file system")
 
-    monkeypatch.setattr("tempfile.mkstemp", refuse)
+    monkeypatch.setattr(Path, "replace", refuse)
     monkeypatch.setattr(os, "utime", refuse)
     cache.store("new", 2)
     assert (cache.fetch("old"), cache.fetch("new")) == (1, None)
@@ -83,14 +84,14 @@ def test_a_read_only_cache_is_still_read(folder, monkeypatch):
 @posix_only
 def test_a_full_disk_leaves_the_old_entry_and_no_draft(folder):
     cache.store("entry", "old")
-    script = """import os, resource; from propnet import cache
+    script = """import os, resource; from propnet.support import cache
 resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)); cache.store("entry", os.urandom(100_000))"""
     subprocess.run([sys.executable, "-B", "-c", script], check=True)
     assert (cache.fetch("entry"), names(folder)) == ("old", ["entry"])
 
 
 def test_processes_that_write_and_evict_at_once_see_only_whole_entries():
-    script = """import random, sys; from propnet import cache
+    script = """import random, sys; from propnet.support import cache
 cache.MAX_BYTES, hits = 200_000, 0
 values = [random.Random(n).randbytes(30_000) for n in range(8)]
 print(flush=True); input()
@@ -114,12 +115,14 @@ assert hits"""
 
 @pytest.mark.parametrize("change", [{"cpu": "another"}, {"features": "-avx"}, {"triple": "riscv64"}])
 def test_another_cpu_shares_all_but_the_playout_code(monkeypatch, change):
+    every = [each for each in vars(stages).values() if isinstance(each, stages.Stage)]
+
     def keys():
-        return {stage: stages.cache_key(Source("sheet", SHEET), stage) for stage in stages.STAGES}
+        return {stage.name: stage.cache_key(Source("sheet", SHEET)) for stage in every}
 
     before, other = keys(), dataclasses.replace(Target.of_this_machine(), **change)
     monkeypatch.setattr(Target, "of_this_machine", lambda: other)
-    assert [stage for stage, key in keys().items() if key != before[stage]] == ["phased", "native"]
+    assert [stage for stage, key in keys().items() if key != before[stage]] == ["PHASED", "NATIVE"]
 
 
 @posix_only
@@ -149,8 +152,8 @@ def test_the_least_recently_used_entries_make_room(folder, monkeypatch):
         cache.store(name, Random(0).randbytes(1000))
         os.utime(folder / f"{name}.propnet", (age, age))
     (folder / "notes.txt").write_bytes(bytes(5000))
-    (folder / "draft-abandoned.propnet").touch()
-    os.utime(folder / "draft-abandoned.propnet", (9, 9))
+    (folder / ".abandoned.draft").touch()
+    os.utime(folder / ".abandoned.draft", (9, 9))
     cache.fetch("a")
     cache.store("d", Random(0).randbytes(1000))
     cache.store("too large", Random(0).randbytes(4000))
@@ -160,23 +163,35 @@ def test_the_least_recently_used_entries_make_room(folder, monkeypatch):
 # numba's cache of the engines' own loops
 
 
+LOOP_PACKAGE = {
+    "__init__.py": "",
+    "loops.py": "from looping.far import (\n    helpers,\n)\nfrom propnet.support.loops import compiled\n"
+    "FACTOR = helpers.FACTOR\n@compiled\ndef times(x): return FACTOR * x",
+    "far/helpers.py": "from looping.far.constants import FACTOR",
+    "far/constants.py": "FACTOR = 2",
+    "unrelated.py": "",
+}
+
+
 @pytest.fixture
 def loop(tmp_path, monkeypatch):
     """Imports a compiled function afresh, as a new process would."""
     monkeypatch.setattr("numba.config.CACHE_DIR", "")
-    path = tmp_path / "loops.py"
-    path.write_text(
-        "import numba\nfrom propnet.loop_cache import cached\n"
-        "@cached\n@numba.njit\ndef twice(x): return 2 * x"
-    )
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    for name, text in LOOP_PACKAGE.items():
+        (path := tmp_path / "looping" / name).parent.mkdir(exist_ok=True)
+        path.write_text(text)
 
-    def imported():
-        spec = importlib.util.spec_from_file_location("loops", path)
-        module = importlib.util.module_from_spec(spec)
-        monkeypatch.setitem(sys.modules, "loops", module)
-        spec.loader.exec_module(module)
-        assert module.twice(4) == 8
-        return "cached" if module.twice.stats.cache_hits else "compiled"
+    def imported(expected=8):
+        loops._digest.cache_clear()
+        try:
+            times = importlib.import_module("looping.loops").times
+            assert times(4) == expected
+        finally:
+            for name in [name for name in sys.modules if name.startswith("looping")]:
+                del sys.modules[name]
+        return "cached" if times.stats.cache_hits else "compiled"
 
     return imported
 
@@ -184,16 +199,17 @@ def loop(tmp_path, monkeypatch):
 @pytest.mark.parametrize("suffix", ["nbi", "nbc"])
 def test_a_truncated_loop_is_compiled_and_cached_again(loop, tmp_path, suffix):
     loop()
-    (path,) = tmp_path.glob(f"__pycache__/*.{suffix}")
+    (path,) = tmp_path.glob(f"looping/__pycache__/*.{suffix}")
     path.write_bytes(path.read_bytes()[:40])
     assert [loop(), loop()] == ["compiled", "cached"]
 
 
-def test_a_loop_is_compiled_again_when_a_file_beside_it_changes(loop, tmp_path, monkeypatch):
-    monkeypatch.setattr("propnet.loop_cache._digest", cache.source_digest)  # as in a new process each time
-    assert [loop(), loop()] == ["compiled", "cached"]
-    (tmp_path / "helpers.py").write_text("FACTOR = 3")
-    assert [loop(), loop()] == ["compiled", "cached"]
+def test_a_loop_is_compiled_again_when_anything_that_it_imports_changes(loop, tmp_path):
+    assert loop() == "compiled"
+    (tmp_path / "looping/unrelated.py").write_text("FACTOR = 5")
+    assert loop() == "cached"
+    (tmp_path / "looping/far/constants.py").write_text("FACTOR = 3")
+    assert [loop(12), loop(12)] == ["compiled", "cached"]
 
 
 @pytest.mark.parametrize("call", ["os.makedirs", "os.replace"], ids=["read-only install", "full disk"])

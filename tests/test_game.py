@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 
 import propnet
+from host import SearchSettings
 from host.search.budget import Budget
 from host.search.mcts import Search
 from tests.support.bundled import bundled, sheet
@@ -155,7 +156,10 @@ def test_logic_builds_a_propnet_only_for_those_who_ask():
 def test_search_on_logic_finds_the_only_defence_and_keeps_to_its_memory(memory, room_for_a_proof):
     game = bundled("tic_tac_toe", "logic")
     state = game.state(["(cell 1 1 x)", "(cell 1 2 x)", "(cell 2 2 o)", "(control o)"])
-    analyses = [Search(game, seed=1, memory=memory).run(state, Budget(playouts=600)) for _ in range(2)]
+    analyses = [
+        Search(game, seed=1, settings=SearchSettings(memory=memory)).run(state, Budget(playouts=600))
+        for _ in range(2)
+    ]
     assert analyses[0].moves == analyses[1].moves
     assert analyses[0].moves["o"][0].move == "(mark 1 3)"
     assert analyses[0].solved == room_for_a_proof

@@ -4,16 +4,16 @@ import os
 import subprocess
 import sys
 import time
+from importlib import import_module
 
 import numba
 import pytest
 
 import propnet
-from host.search.pace import Pace
-from propnet import loop_cache
-from propnet.build.budget import Budget
-from propnet.child import Child
-from propnet.lint.budgeted import in_child
+from host import SearchSettings
+from host.search.mcts.batches import Pace
+from propnet.build.child import BuildBudget, Child
+from propnet.support import loops
 
 WORK = """
 import os, time
@@ -32,16 +32,17 @@ def hoard():
 FORK = """
 import os, sys, time
 import propnet
-from host.search.budget import Budget
-from host.search.mcts import Search
+from host import Budget, Search
+from propnet.build.stages import NATIVE
+from propnet.engines import auto
 
 searched = propnet.load("nim", engine="interpreter")
 search = Search(searched)
 search.run(searched.initial_state, Budget(playouts=1))
 search._source._quick_at_depth = -1
-propnet.auto._BEFORE_PREPARING_LOGIC = propnet.auto._FOR_GROUNDING = 0
+auto._BEFORE_PREPARING_LOGIC = auto._FOR_GROUNDING = 0
 game = propnet.load("reversi")
-assert game._engines.build.if_ready("native") is None
+assert game._engines.build.if_ready(NATIVE) is None
 if not os.fork():
     search.run(searched.initial_state, Budget(playouts=100))
     while game.engine != "jit":
@@ -59,7 +60,7 @@ def _work(tmp_path, monkeypatch):
 
 @pytest.mark.usefixtures("_work")
 def test_no_thread_waits_on_a_child_s_standard_input():
-    assert list(Child("staged_work:standard_input")) == [True]
+    assert list(Child(BuildBudget(), "reading", import_module("staged_work").standard_input)) == [True]
 
 
 @pytest.mark.usefixtures("_work")
@@ -69,14 +70,14 @@ def test_the_memory_budget_reaches_past_a_launcher(tmp_path, monkeypatch):
     launcher.chmod(0o755)
     monkeypatch.setattr(sys, "executable", str(launcher))
     with pytest.raises(propnet.LimitError, match="budget of 100 MB"):
-        list(in_child(Budget(megabytes=100), "staged_work:hoard"))
+        list(Child(BuildBudget(megabytes=100), "hoarding", import_module("staged_work").hoard))
 
 
 def test_the_pace_does_not_rest_on_processor_time_where_that_is_coarse(monkeypatch):
     monkeypatch.setattr(sys, "platform", "win32")
     monkeypatch.setattr(time, "process_time", lambda: 0.0)
     monkeypatch.setattr(time, "perf_counter", iter(range(10**6)).__next__)
-    pace = Pace(overlapped=False)
+    pace = Pace(SearchSettings(), overlapped=False)
     for _ in range(5):
         with pace.tree_work():
             pass
@@ -94,4 +95,4 @@ def test_numba_s_cache_still_has_the_private_parts_that_we_replace():
         return 1
 
     assert hasattr(numba.njit(cache=True)(loop)._cache._cache_file, "_source_stamp")
-    assert isinstance(loop_cache.cached(numba.njit(loop))._cache, loop_cache._ForgivingCache)
+    assert isinstance(loops.compiled(loop)._cache, loops._ForgivingCache)

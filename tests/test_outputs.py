@@ -7,7 +7,7 @@ import pytest
 
 import propnet
 from host.cli.main import main
-from propnet import outputs
+from propnet.support import outputs
 from tests.support.bundled import sheet
 
 COMMANDS = [

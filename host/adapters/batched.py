@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from host.adapters import kernels
-from host.adapters.arguments import MAX_STEPS, GameOrName, checked_seed, step_limit, whole
-from host.adapters.encoding import NONE, Encoding, Flags, Integers
+from host.adapters.encoding import NONE, Encoding, GameOrName, checked_seed, step_limit, whole
 from host.adapters.kernels import NO_GAME, SEVERAL
 from propnet import ArgumentError, Error, IllegalMoveError
-from propnet.cpu.bits import Words
-from propnet.faults import listed
+from propnet.playouts import PLAYOUT_STEPS
+from propnet.support.bits import Flags, Numbers, Words
+from propnet.support.faults import listed
 
 __all__ = ["SEVERAL", "BatchedEnv", "TimeStep"]
 
@@ -24,7 +24,7 @@ class TimeStep:
 
     observations: Flags  # for each game, player and feature; read-only
     legal: Flags  # for each game, player and action
-    mover: Integers  # for each game: the player whose turn it is, or SEVERAL
+    mover: Numbers  # for each game: the player whose turn it is, or SEVERAL
     rewards: NDArray[np.float32]  # for each game and player
     terminated: Flags  # for each game
     truncated: Flags
@@ -35,11 +35,11 @@ class TimeStep:
 class _Games:
     rows: Words
     memories: Flags
-    steps: Integers
+    steps: Numbers
     legal: Words
-    counts: Integers  # of legal moves, for each game and seat
-    last_moves: Integers  # the last of those, which is the move of a seat that has no choice
-    movers: Integers
+    counts: Numbers  # of legal moves, for each game and seat
+    last_moves: Numbers  # the last of those, which is the move of a seat that has no choice
+    movers: Numbers
 
 
 class BatchedEnv:
@@ -48,7 +48,7 @@ class BatchedEnv:
     A game is truncated after `max_steps` steps. A step that raises an error changes no game.
     """
 
-    def __init__(self, game: GameOrName, size: int, *, max_steps: int = MAX_STEPS) -> None:
+    def __init__(self, game: GameOrName, size: int, *, max_steps: int = PLAYOUT_STEPS) -> None:
         self.size, self.max_steps = whole("size", size, 1, _MOST_GAMES), step_limit(max_steps)
         self._encoding = encoding = Encoding(game)
         self.players, self.actions, self.features = encoding.players, encoding.actions, encoding.features
@@ -109,10 +109,10 @@ class BatchedEnv:
             observations, masks, games.movers.copy(), rewards, terminated, truncated, final_observations
         )
 
-    def random_actions(self) -> Integers:
+    def random_actions(self) -> Numbers:
         """A uniformly random legal action for each game and player."""
         moves = [self._random_moves(self._started(), seat) for seat in self._encoding.seats]
-        actions: Integers = self._encoding.action_of[np.stack(moves, axis=1)]
+        actions: Numbers = self._encoding.action_of[np.stack(moves, axis=1)]
         return actions
 
     def _started(self) -> _Games:
@@ -120,7 +120,7 @@ class BatchedEnv:
             raise ArgumentError("call reset() before the first step")
         return self._games
 
-    def _arrive(self, rows: Words, memories: Flags, steps: Integers, legal: Words) -> tuple[_Games, Flags]:
+    def _arrive(self, rows: Words, memories: Flags, steps: Numbers, legal: Words) -> tuple[_Games, Flags]:
         """Make these the games, and give their masks."""
         masks = np.zeros((self.size, len(self.players), len(self.actions)), np.bool_)
         counts, last_moves = np.zeros((2, self.size, len(self._encoding.game.roles)), np.int64)
@@ -133,7 +133,7 @@ class BatchedEnv:
         self._games = _Games(rows, memories, steps, legal, counts, last_moves, movers)
         return self._games, masks
 
-    def _moves(self, games: _Games, actions: NDArray[np.generic]) -> Integers:
+    def _moves(self, games: _Games, actions: NDArray[np.generic]) -> Numbers:
         shapes = (self.size,), (self.size, len(self.players))
         if actions.shape not in shapes or actions.dtype.kind not in "iu":
             raise ArgumentError(
@@ -160,7 +160,7 @@ class BatchedEnv:
             f"the legal moves are {listed(legal)}"
         )
 
-    def _random_moves(self, games: _Games, seat: int) -> Integers:
+    def _random_moves(self, games: _Games, seat: int) -> Numbers:
         ranks, moves = self._random.integers(games.counts[:, seat]), np.empty(self.size, np.int64)
         kernels.nth_moves(games.legal, self._encoding.batch.move_offsets[seat], ranks, moves)
         return moves

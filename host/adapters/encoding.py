@@ -1,21 +1,22 @@
 """A game in numbers: its players, actions, observations and rewards. People store policies against these."""
 
 import math
+import numbers
+import os
 from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 import propnet
-from host.adapters.arguments import GameOrName
+from host.roles import chance_seat, player_roles, player_seats
 from host.scoring import Scale
-from host.search.chance import chance_seat
-from propnet.batch import Batch
-from propnet.cpu.bits import Words, to_flags
+from propnet import ArgumentError, Game
+from propnet.batch.states import Batch
+from propnet.support.bits import Flags, Numbers, Words, to_flags
 
-Flags = NDArray[np.bool_]
-Integers = NDArray[np.int64]
+GameOrName = Game | str | os.PathLike[str]
+_MOST_STEPS = 1_000_000
 
 NONE = -1
 
@@ -28,14 +29,14 @@ class Encoding:
 
     def __init__(self, game: GameOrName) -> None:
         self.game, self.batch = game, batch = _grounded(game)
-        self.start = batch.pack([game.initial_state])
+        self.start = batch.start
         if batch.view(self.start).terminal[0]:
             raise propnet.RuleError(f"{game.name}: the game is over before the first move")
         self.scale = Scale.of(game).nominal
         self.hidden: bool = game.hides_information
         self.chance = chance_seat(game)
-        self.seats = np.array([seat for seat in range(len(game.roles)) if seat != self.chance])
-        self.players: tuple[str, ...] = tuple(game.roles[seat] for seat in self.seats)
+        self.seats = np.array(player_seats(game))
+        self.players = player_roles(game)
 
         moves_of = batch.rules.vocabulary.moves_of
         numbers = _numbered(batch.moves[move] for seat in self.seats for move in moves_of(seat))
@@ -81,7 +82,7 @@ class Encoding:
         """Each player's observation before any step, where information is hidden; else nothing."""
         return np.zeros((count, len(self.players), len(self.features) * self.hidden), np.bool_)
 
-    def remembered(self, memories: Flags, rows: Words, moves: Integers) -> Flags:
+    def remembered(self, memories: Flags, rows: Words, moves: Numbers) -> Flags:
         """The memories after `moves` are played in `rows`. Each gains only its own percepts and move."""
         if not self.hidden:
             return memories
@@ -123,3 +124,17 @@ def _grounded(game: GameOrName) -> tuple[propnet.Game, Batch]:
 
 def _numbered(terms: Iterable[str]) -> dict[str, int]:
     return {term: number for number, term in enumerate(dict.fromkeys(terms))}
+
+
+def whole(name: str, value: int, least: int, most: int) -> int:
+    if not isinstance(value, numbers.Integral) or not least <= value <= most:
+        raise ArgumentError(f"{name} must be a whole number from {least:,} to {most:,}, not {value!r}")
+    return int(value)
+
+
+def step_limit(max_steps: int) -> int:
+    return whole("max_steps", max_steps, 1, _MOST_STEPS)
+
+
+def checked_seed(seed: int | None) -> int | None:
+    return None if seed is None else whole("seed", seed, 0, 2**64 - 1)

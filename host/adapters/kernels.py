@@ -3,10 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from host.adapters.encoding import Flags, Integers
-from propnet.cpu.bits import Words
-from propnet.cpu.compiled import compiled
-from propnet.cpu.lanes import lowest_bit
+from propnet.support.bits import Flags, Numbers, Words
+from propnet.support.loops import compiled, lowest_bit
 
 SEVERAL = -1
 NO_GAME = -1
@@ -15,11 +13,11 @@ NO_GAME = -1
 @compiled
 def read_legal(
     legal: Words,
-    seat_of: Integers,
-    place_of: Integers,
+    seat_of: Numbers,
+    place_of: Numbers,
     masks: Flags,
-    counts: Integers,
-    last_moves: Integers,
+    counts: Numbers,
+    last_moves: Numbers,
 ) -> None:
     """Fill in each game's flat mask, and each seat's number of moves and its last. All start as zeros."""
     for game in range(len(legal)):
@@ -37,7 +35,7 @@ def read_legal(
 
 @compiled
 def find_movers(
-    counts: Integers, last_moves: Integers, seats: Integers, is_noop: Flags, movers: Integers
+    counts: Numbers, last_moves: Numbers, seats: Numbers, is_noop: Flags, movers: Numbers
 ) -> None:
     """The player with a choice; failing that, the first whose move is not `noop`; failing that, the first."""
     for game in range(len(counts)):
@@ -52,7 +50,7 @@ def find_movers(
 
 @compiled
 def place_actions(
-    actions: Integers, players: Integers, move_of: Integers, seats: Integers, legal: Words, moves: Integers
+    actions: Numbers, players: Numbers, move_of: Numbers, seats: Numbers, legal: Words, moves: Numbers
 ) -> tuple[int, int]:
     """Write each of `players`' actions into `moves`. Return the game and column of one that is not legal."""
     for game in range(len(actions)):
@@ -68,7 +66,7 @@ def place_actions(
 
 
 @compiled
-def nth_moves(legal: Words, first: int, ranks: Integers, moves: Integers) -> None:
+def nth_moves(legal: Words, first: int, ranks: Numbers, moves: Numbers) -> None:
     """For each game, the legal move that has `rank` others before it, counting from the move `first`."""
     for game in range(len(legal)):
         word = first >> 6
@@ -82,7 +80,7 @@ def nth_moves(legal: Words, first: int, ranks: Integers, moves: Integers) -> Non
 
 
 @compiled
-def mark_moves(moves: Integers, does: Words) -> None:
+def mark_moves(moves: Numbers, does: Words) -> None:
     for game in range(len(moves)):
         for seat in range(moves.shape[1]):
             does[game, moves[game, seat] >> 6] |= np.uint64(1) << np.uint64(moves[game, seat] & 63)
@@ -90,10 +88,10 @@ def mark_moves(moves: Integers, does: Words) -> None:
 
 @compiled
 def score(
-    ended: Integers,
+    ended: Numbers,
     words: Words,
     first_goal_word: int,
-    player_of_goal: Integers,
+    player_of_goal: Numbers,
     reward_of_goal: NDArray[np.float64],
     rewards: NDArray[np.float32],
 ) -> bool:
@@ -118,7 +116,7 @@ def score(
 
 
 @compiled
-def overwrite(games: Integers, row: Words, rows: Words) -> None:
+def overwrite(games: Numbers, row: Words, rows: Words) -> None:
     """`rows[games] = row`, which NumPy does several times more slowly."""
     for game in games:
         for word in range(len(row)):

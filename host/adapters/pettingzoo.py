@@ -6,11 +6,11 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from host.adapters.arguments import MAX_STEPS, GameOrName, checked_seed
-from host.adapters.encoding import Encoding
+from host.adapters.encoding import Encoding, GameOrName, checked_seed
 from host.adapters.turns import Position, Turns
-from host.extras import needing
+from host.imports import needing
 from propnet import ArgumentError
+from propnet.playouts import PLAYOUT_STEPS
 
 with needing("pettingzoo", "a PettingZoo environment"):
     from gymnasium import logger, spaces
@@ -26,7 +26,7 @@ Infos = dict[str, dict[str, Any]]
 _ILLEGAL_REWARD = -1.0
 
 
-def env(game: GameOrName, *, max_steps: int = MAX_STEPS, render_mode: str | None = None) -> AECEnv:
+def env(game: GameOrName, *, max_steps: int = PLAYOUT_STEPS, render_mode: str | None = None) -> AECEnv:
     """The turn-based environment, in the wrappers that PettingZoo's own board games have."""
     bare = _TurnBased(Encoding(game), max_steps, render_mode)
     strict = wrappers.AssertOutOfBoundsWrapper(wrappers.TerminateIllegalWrapper(bare, _ILLEGAL_REWARD))
@@ -34,7 +34,7 @@ def env(game: GameOrName, *, max_steps: int = MAX_STEPS, render_mode: str | None
 
 
 def parallel_env(
-    game: GameOrName, *, max_steps: int = MAX_STEPS, render_mode: str | None = None
+    game: GameOrName, *, max_steps: int = PLAYOUT_STEPS, render_mode: str | None = None
 ) -> ParallelEnv:
     """The environment in which every agent acts at every step, as in GDL itself."""
     return _Parallel(Encoding(game), max_steps, render_mode)

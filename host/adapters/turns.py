@@ -10,15 +10,14 @@ from typing import Self
 
 import numpy as np
 
-from host.adapters.arguments import step_limit
-from host.adapters.encoding import NONE, Encoding, Flags
+from host.adapters.encoding import NONE, Encoding, step_limit
 from propnet import IllegalMoveError
-from propnet.cpu.bits import Words, to_members, to_words, words_for
-from propnet.faults import listed
+from propnet.support.bits import Flags, Words, to_members, to_words, words_for
+from propnet.support.faults import listed
 
 
 @dataclass(frozen=True)
-class Step:
+class PastStep:
     moves: tuple[int, ...]  # for each seat
     memories: Flags  # for each player, after the step
 
@@ -28,7 +27,7 @@ class Position:
     """Immutable. It holds nothing of the rules, so it is small to pickle."""
 
     rows: Words  # just one
-    past: tuple[Step, ...]
+    past: tuple[PastStep, ...]
     rewards: tuple[float, ...]
     legal: tuple[tuple[int, ...], ...]  # each player's actions; none once the game is over
     outcomes: tuple[int, ...] = ()  # chance's
@@ -108,9 +107,9 @@ class Turns:
             moves.insert(encoding.chance, encoding.chance_moves[outcome])
         memories = encoding.remembered(self._memories(position), position.rows, np.array([moves]))
         rows = encoding.batch.engine.advance(position.rows, to_words(moves, len(self._meanings))[np.newaxis])
-        return self._position(rows, (*position.past, Step(tuple(moves), memories[0])))
+        return self._position(rows, (*position.past, PastStep(tuple(moves), memories[0])))
 
-    def _position(self, rows: Words, past: tuple[Step, ...]) -> Position:
+    def _position(self, rows: Words, past: tuple[PastStep, ...]) -> Position:
         # For one state, `batch.view` costs several times as much as the engine. It is kept for the ends.
         encoding, words = self.encoding, self.encoding.batch.engine.observe(rows)[0]
         if words[-1] or len(past) >= self.max_steps:
@@ -128,7 +127,7 @@ class Turns:
         legal = tuple(tuple(sorted(each)) for each in actions)
         return Position(rows, past, (0.0,) * len(legal), legal, tuple(outcomes), self._asked(legal))
 
-    def _ending(self, rows: Words, past: tuple[Step, ...]) -> Position:
+    def _ending(self, rows: Words, past: tuple[PastStep, ...]) -> Position:
         view, seats = self.encoding.batch.view(rows), self.encoding.seats
         ended = bool(view.terminal[0])
         rewards = tuple(

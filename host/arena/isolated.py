@@ -6,20 +6,14 @@ import threading
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
-from host.players.clocks import GRACE_SECONDS, Clocks
-from host.players.faults import PlayerError, legal_move
+from host.players.conduct import GRACE_SECONDS, Clocks, PlayerError, legal_move
 from host.players.orders import Begin, Choose, ChooseFrom, End, Load, Order, Prepare, WarmUp
 from host.players.process import PlayerProcess
-from host.players.sheet import Sheet
+from host.players.specs import GameSpec, PlayerSpec
 from host.search.match import Follower
-from host.search.player import Decision
-from host.search.player_spec import PlayerSpec
-
-if TYPE_CHECKING:
-    from host.search.view import View
-    from propnet import Game, State
+from host.search.player import Decision, View
+from propnet import Game, State
 
 _SECONDS_TO_PREPARE = 600.0  # the first run on a machine compiles the search
 _SECONDS_TO_END = 5.0
@@ -88,7 +82,7 @@ def check_loads(entry: Entry) -> None:
 class IsolatedPlayer(Follower):
     """Raises `PlayerError` when the player fails. Only making it and its moves are on its clocks."""
 
-    def __init__(self, game: Game, sheet: Sheet, entry: Entry, clocks: Clocks, begin: Begin) -> None:
+    def __init__(self, game: Game, sheet: GameSpec, entry: Entry, clocks: Clocks, begin: Begin) -> None:
         self._game, self._sheet, self._entry = game, sheet, entry
         self._clocks, self._begin = clocks, begin
         self._process: PlayerProcess | None = None

@@ -12,9 +12,8 @@ from typing import Literal
 import msgspec
 
 from host.players import documents
-from host.players.clocks import Clocks
-from host.players.files import digest_of
-from host.search.player_spec import PlayerSpec
+from host.players.conduct import Clocks
+from host.players.specs import PlayerSpec
 from propnet import ArgumentError
 
 MOST_PLAYERS = 64
@@ -35,7 +34,7 @@ class PlannedGame(msgspec.Struct, frozen=True):
         return re.sub(r"[^\w-]", "_", self.name)[:40]
 
 
-class Plan(documents.Document, frozen=True, kw_only=True):
+class ArenaPlan(documents.Document, frozen=True, kw_only=True):
     """All that must stay the same when a run resumes. Its number of rounds need not."""
 
     format: str = "propnet arena"
@@ -53,7 +52,7 @@ class Plan(documents.Document, frozen=True, kw_only=True):
     def changed_players(self, code: dict[str, str]) -> list[str]:
         return [name for name, digest in (self.code or {}).items() if code.get(name, digest) != digest]
 
-    def differences(self, other: Plan) -> list[str]:
+    def differences(self, other: ArenaPlan) -> list[str]:
         """How `other` departs from this plan."""
         found = [f"other code or weights for {name}" for name in self.changed_players(other.code or {})]
         for field in self.__struct_fields__:
@@ -76,7 +75,7 @@ class Fixture:
     game: int
     lineup: tuple[int, ...]
 
-    def seed(self, plan: Plan) -> int:
+    def seed(self, plan: ArenaPlan) -> int:
         digest = hashlib.sha256(repr((plan.seed, self.round, self.game, self.lineup)).encode()).digest()
         return int.from_bytes(digest[:6], "big")  # small enough for any reader of JSON
 
@@ -92,8 +91,8 @@ def labels(specs: Sequence[PlayerSpec]) -> tuple[str, ...]:
 
 
 def code_of(players: Sequence[str]) -> dict[str, str]:
-    """For `Plan.code`, from labels and the files as they are now."""
-    digests = {name: digest_of(PlayerSpec.parse(re.sub(r" #\d+$", "", name))) for name in players}
+    """For `ArenaPlan.code`, from labels and the files as they are now."""
+    digests = {name: PlayerSpec.parse(re.sub(r" #\d+$", "", name)).digest for name in players}
     return {name: digest for name, digest in digests.items() if digest}
 
 
@@ -102,7 +101,7 @@ def resource(spec: PlayerSpec) -> str | None:
     return spec.kind if spec.is_remote else spec.options.get("port")
 
 
-def check(plan: Plan, specs: Sequence[PlayerSpec]) -> None:
+def check(plan: ArenaPlan, specs: Sequence[PlayerSpec]) -> None:
     if len(specs) > MOST_PLAYERS:
         raise ArgumentError(f"{len(specs)} players are over the limit of {MOST_PLAYERS}")
     if any(spec.kind == "human" for spec in specs):

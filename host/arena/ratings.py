@@ -71,8 +71,8 @@ class Ratings:
     def _information(self, first: int, second: int) -> float:
         skills, covariance = self._fit
         odds = math.exp(-abs(skills[first] - skills[second]))
-        doubt = covariance[first, first] + covariance[second, second] - 2 * covariance[first, second]
-        return round(float(odds / (1 + odds) ** 2 * doubt), 12)
+        variance = covariance[first, first] + covariance[second, second] - 2 * covariance[first, second]
+        return round(float(odds / (1 + odds) ** 2 * variance), 12)
 
     @functools.cached_property
     def _fit(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

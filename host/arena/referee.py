@@ -6,29 +6,21 @@ import functools
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from host.arena.isolated import Entry, IsolatedPlayer, Origin, check_loads
-from host.players.clocks import Clocks
-from host.players.faults import PlayerError
+from host.players.conduct import Clocks, PlayerError
 from host.players.orders import Begin
 from host.players.record import Fault, Record, turns
-from host.players.seating import seats_of
-from host.players.sheet import Sheet
+from host.players.specs import GameSpec, PlayerSpec
+from host.roles import player_roles
 from host.search.match import Follower, Step, ask, play_match
-from host.search.player import Decision, Player
-from host.search.player_spec import PlayerSpec
-from host.search.random_player import RandomPlayer
-from propnet import LimitError, RuleError, SheetError
-
-if TYPE_CHECKING:
-    from host.search.view import View
-    from propnet import Game, State
+from host.search.player import Decision, Player, RandomPlayer, View
+from propnet import Game, LimitError, RuleError, SheetError, State
 
 _GAMES_KEPT = 8
 
 # A worker on another machine builds the game here, once, and its players then find it in the cache.
-_load = functools.lru_cache(_GAMES_KEPT)(Sheet.load)
+_load = functools.lru_cache(_GAMES_KEPT)(GameSpec.load)
 
 
 @dataclass(frozen=True)
@@ -36,7 +28,7 @@ class Assignment:
     origin: Origin
     match: str
     round: int
-    sheet: Sheet
+    sheet: GameSpec
     specs: tuple[PlayerSpec, ...]
     """One for each seat, as are the `labels`."""
     labels: tuple[str, ...]
@@ -57,7 +49,7 @@ def vet(origin: Origin, spec: PlayerSpec, engine: str, left_in: str | None) -> N
 
 def referee(assignment: Assignment) -> Record:
     game, seeds = _load(assignment.sheet), random.Random(assignment.seed)
-    seats = seats_of(game)
+    seats = player_roles(game)
     faults: list[Fault] = []
     players: list[Player] = []
     for role in game.roles:

@@ -6,13 +6,12 @@ import functools
 import statistics
 from dataclasses import dataclass
 
-from host.arena.plan import Fixture, Plan
-from host.players.faults import FaultKind
+from host.arena.plan import ArenaPlan, Fixture
+from host.players.conduct import FaultKind
 from host.players.record import Record
 from host.scoring import USUAL, Scale
 from propnet.gdl.goals import goal_range
-from propnet.gdl.reading import read
-from propnet.gdl.source import Source
+from propnet.gdl.reading import sheet_of
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ class Result:
     was_cut: bool
 
     @classmethod
-    def of(cls, plan: Plan, record: Record) -> Result:
+    def of(cls, plan: ArenaPlan, record: Record) -> Result:
         """Raises ValueError for a record that is not of this plan."""
         game = [game.name for game in plan.games].index(record.game)
         seated = {n: plan.players.index(name) for n, name in enumerate(record.players) if name is not None}
@@ -61,4 +60,4 @@ class Result:
 
 @functools.lru_cache(64)
 def _scale_of(name: str, rules: str) -> Scale:
-    return Scale(*goal_range(read(Source.from_text(name, rules))[0]))
+    return Scale(*goal_range(sheet_of(name, rules)))

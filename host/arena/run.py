@@ -12,13 +12,12 @@ from host.arena.isolated import Origin
 from host.arena.plan import Fixture, resource
 from host.arena.referee import Assignment, referee, vet
 from host.arena.results import Result
-from host.arena.schedule import Schedule
+from host.arena.schedule import Fixtures
 from host.arena.store import Store
 from host.ggp.messages import new_match_id
-from host.players.faults import PlayerError
+from host.players.conduct import PlayerError
 from host.players.record import Record
-from host.players.sheet import Sheet
-from host.search.player_spec import PlayerSpec
+from host.players.specs import GameSpec, PlayerSpec
 from propnet import ArgumentError, Error, SheetError
 
 _LOOKAHEAD = 8  # fixtures a job, that may wait for a server or a board while later ones go ahead
@@ -26,7 +25,7 @@ _LOOKAHEAD = 8  # fixtures a job, that may wait for a server or a board while la
 _log = logging.getLogger("propnet")
 
 
-def settled(sheet: Sheet) -> Sheet:
+def settled(sheet: GameSpec) -> GameSpec:
     """Build the game now, and fix its engine, so that every player has the same one from its first move."""
     if sheet.engine != "auto":
         sheet.load()
@@ -40,11 +39,11 @@ def settled(sheet: Sheet) -> Sheet:
         return replace(sheet, engine="logic")
 
 
-class Run:
+class ArenaRun:
     """`sheets` and `specs` are the games and the players of the store's plan, in its order."""
 
     def __init__(
-        self, store: Store, sheets: Sequence[Sheet], specs: Sequence[PlayerSpec], workers: Workers
+        self, store: Store, sheets: Sequence[GameSpec], specs: Sequence[PlayerSpec], workers: Workers
     ) -> None:
         self._store, self._sheets, self._specs, self._workers = store, sheets, specs, workers
         self._origin = Origin(secrets.token_hex(8), os.getcwd())
@@ -60,7 +59,7 @@ class Run:
                 named = str(spec) in error.detail
                 raise ArgumentError(error.detail if named else f"{spec} cannot play: {error}") from None
 
-    def play(self, schedule: Schedule) -> Iterator[tuple[Record, Result]]:
+    def play(self, schedule: Fixtures) -> Iterator[tuple[Record, Result]]:
         """Yield each match once it is stored."""
         upcoming, waiting = iter(schedule), list[Fixture]()
         while True:

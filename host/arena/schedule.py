@@ -5,7 +5,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from host.arena.plan import Fixture, Plan
+from host.arena.plan import ArenaPlan, Fixture
 from host.arena.ratings import Ratings
 from host.arena.results import Result
 
@@ -24,10 +24,10 @@ def _rotations(order: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
     return (order[n:] + order[:n] for n in range(len(order)))
 
 
-class Schedule:
+class Fixtures:
     """Iterates over the fixtures that have no result yet. Tell it of each new result, to guide its choice."""
 
-    def __init__(self, plan: Plan, rounds: int, results: Sequence[Result]) -> None:
+    def __init__(self, plan: ArenaPlan, rounds: int, results: Sequence[Result]) -> None:
         self._plan, self._rounds = plan, rounds
         self._ratings = Ratings(len(plan.players), results)
         self._under_way: Counter[tuple[int, int]] = Counter()

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from host.arena.plan import Plan
+from host.arena.plan import ArenaPlan
 from host.arena.ratings import Ratings
 from host.arena.results import Result
 from host.scoring import USUAL
@@ -62,7 +62,7 @@ def interval(mean: float, count: int) -> tuple[float, float]:
     return max(USUAL.high * (centre - reach), 0.0), min(USUAL.high * (centre + reach), float(USUAL.high))
 
 
-def standings(plan: Plan, results: Sequence[Result]) -> Standings:
+def standings(plan: ArenaPlan, results: Sequence[Result]) -> Standings:
     ratings = Ratings(len(plan.players), results)
     played: defaultdict[int, list[Result]] = defaultdict(list)
     for result in results:
@@ -79,7 +79,7 @@ def standings(plan: Plan, results: Sequence[Result]) -> Standings:
     )
 
 
-def _standing(plan: Plan, player: int, results: list[Result], ratings: Ratings) -> Standing:
+def _standing(plan: ArenaPlan, player: int, results: list[Result], ratings: Ratings) -> Standing:
     by_game: defaultdict[int, list[Result]] = defaultdict(list)
     by_opponent: defaultdict[int, list[Result]] = defaultdict(list)
     for result in results:

@@ -11,13 +11,13 @@ from pathlib import Path
 import filelock
 import msgspec
 
-from host.arena.plan import Fixture, Plan
+from host.arena.plan import ArenaPlan, Fixture
 from host.arena.results import Result
 from host.players import documents
 from host.players.record import Record, read_record
 from propnet import ArgumentError, Error
-from propnet.outputs import DRAFT_SUFFIX
-from propnet.reasoner import DEPTH_LIMIT
+from propnet.playouts import DEPTH_LIMIT
+from propnet.support.outputs import DRAFT_SUFFIX
 
 _PLAN, _LOCK, _ENGAGEMENTS, _MATCHES = "arena.json", "lock", "remote.json", "matches"
 _LONGEST_LINEUP = 100  # characters of a file's name
@@ -39,7 +39,7 @@ class Store:
         if not (folder / _PLAN).exists():
             raise ArgumentError(f"{folder} holds no arena; name games and --players to start one")
         self.folder = folder
-        self.plan = documents.read(folder / _PLAN, Plan)
+        self.plan = documents.read(folder / _PLAN, ArenaPlan)
 
     def results(self) -> list[Result]:
         return [self._result(path) for path in sorted((self.folder / _MATCHES).glob("[!.]*.json"))]
@@ -86,7 +86,7 @@ def depth_limit_in(folder: Path) -> int:
 
 
 @contextlib.contextmanager
-def claimed(folder: Path, plan: Plan) -> Iterator[Store]:
+def claimed(folder: Path, plan: ArenaPlan) -> Iterator[Store]:
     """The store of this plan, new or as an earlier run left it, for this run alone."""
     folder.mkdir(parents=True, exist_ok=True)
     strangers = [path for path in folder.iterdir() if path.name != _LOCK and not path.name.startswith(".")]

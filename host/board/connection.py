@@ -9,12 +9,12 @@ from typing import Generic, TypeVar
 
 from host.board import ports
 from host.board.link import Link
+from host.board.ports import BoardError
 from host.board.probes import Line, make_contact
 from propnet import Game
-from propnet.hdl import batching, wire
+from propnet.hdl import wire
 from propnet.hdl.design import Blueprint
-from propnet.hdl.errors import BoardError
-from propnet.hdl.messages import Codec, Identity, Job, Step, Totals
+from propnet.hdl.messages import Codec, Identity, Job, StepReply, Totals
 
 ANY_PORT = "auto"
 _PATIENCE_SECONDS = 3.0
@@ -49,7 +49,7 @@ class Connection:
 
     def playouts_per_job(self, mean_length: float) -> int:
         it = self.identity
-        return batching.playouts_per_job(
+        return wire.playouts_per_job(
             self.blueprint.play,
             mean_length,
             cores=it.cores,
@@ -61,7 +61,7 @@ class Connection:
     def play(self, jobs: Sequence[Job]) -> Future[list[Totals]]:
         return self._ask([self._codec.job_request(job) for job in jobs], self._codec.read_totals)
 
-    def step(self, steps: Sequence[tuple[int, int]]) -> Future[list[Step]]:
+    def step(self, steps: Sequence[tuple[int, int]]) -> Future[list[StepReply]]:
         """Each step is a state and its joint move."""
         return self._ask([self._codec.step_request(*step) for step in steps], self._codec.read_step)
 

@@ -17,9 +17,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
+from host.board.ports import BoardError
 from host.board.probes import FLUSH, Contact, Line, Probes
 from propnet.hdl import messages, wire
-from propnet.hdl.errors import BoardError
 from propnet.hdl.messages import Identity
 
 _MOST_ATTEMPTS = 200
@@ -82,7 +82,7 @@ class Link:
         self._thread.join()
 
     def _serve(self) -> None:
-        unframer = wire.Unframer()
+        unframer = wire.FrameReader()
         while not self._failure:
             self._guarded(lambda: self._receive(unframer))
         self._line.close()
@@ -97,7 +97,7 @@ class Link:
                 BoardError(f"{self._name}: the board has gone ({error}); plug it in and flash it again")
             )
 
-    def _receive(self, unframer: wire.Unframer) -> None:
+    def _receive(self, unframer: wire.FrameReader) -> None:
         replies, answers = unframer.feed(self._line.read(max(self._line.in_waiting, 1))), []
         with self._lock:
             for reply in replies:

@@ -7,11 +7,15 @@ import os
 import serial
 from serial.tools import list_ports
 
+from propnet.errors import Error
 from propnet.hdl.chip.boards import BOARDS
-from propnet.hdl.errors import BoardError
 
 _READ_SECONDS = 0.01
 _WRITE_SECONDS = 2.0
+
+
+class BoardError(Error):
+    """A board cannot be reached, or does not hold what is asked of it."""
 
 
 def likely_ports() -> dict[str, list[str]]:

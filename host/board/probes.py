@@ -5,8 +5,8 @@ import time
 from dataclasses import dataclass
 from typing import Protocol
 
+from host.board.ports import BoardError
 from propnet.hdl import messages, wire
-from propnet.hdl.errors import BoardError
 from propnet.hdl.messages import Identity
 
 # Ends whatever noise came before, so that it cannot spoil the next frame.
@@ -41,7 +41,7 @@ class Contact:
 
 
 def make_contact(line: Line, name: str, patience: float) -> Contact:
-    probes, unframer, started = Probes(patience), wire.Unframer(), time.monotonic()
+    probes, unframer, started = Probes(patience), wire.FrameReader(), time.monotonic()
     try:
         while not probes.are_in_vain:
             if frame := probes.frame_if_due(0):

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from host.board.connection import Connection
 from host.search.source import BatchShape, PlayoutSource
 from propnet import ArgumentError
-from propnet.batch import PlayoutSums
 from propnet.hdl import wire
 from propnet.hdl.messages import Job, Totals, as_number
+from propnet.playouts import PlayoutSums
 
 # The board's queue is shared among this many batches, so that it never runs dry while one is credited.
 _BATCHES_IN_FLIGHT = 4

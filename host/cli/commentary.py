@@ -1,17 +1,22 @@
-"""A match, told as it is played."""
+"""A match, told as it is played, with what each search found."""
 
 from collections.abc import Sequence
 
-from rich.console import Console
+from rich.console import Console, Group, RenderableType
+from rich.padding import Padding
+from rich.table import Column, Table
 from rich.text import Text
 
-from host.cli.drawing.analysis import draw_analysis
 from host.cli.drawing.position import PositionArtist
-from host.cli.terminal import plain
-from host.players.seating import seats_of
-from host.search.human_player import natural_order
+from host.cli.terminal import plain, short_number
+from host.roles import player_roles
+from host.search.analysis import Analysis
 from host.search.match import Match, Step
 from propnet import Game
+from propnet.gdl.kif import natural_order
+
+_MOVES_SHOWN = 3
+_BAR_WIDTH = 20
 
 
 class Commentary:
@@ -40,7 +45,7 @@ class Commentary:
         if match.goals is None:
             self._say(plain(f"Cut at the depth limit of {len(match.steps):,} steps.", "bold yellow"))
             return
-        goals = {role: match.goals[self._game.roles.index(role)] for role in seats_of(self._game)}
+        goals = {role: match.goals[self._game.roles.index(role)] for role in player_roles(self._game)}
         leaders = [role for role, goal in goals.items() if goal == max(goals.values())]
         if len(goals) == 1:
             verdict = "Game over"
@@ -54,7 +59,7 @@ class Commentary:
     def _movers(self, step: Step) -> Sequence[str]:
         """The roles that had a choice. The others only wait, unless nobody had one."""
         roles = self._game.roles
-        return [role for role in roles if len(self._game.legal_moves(step.before, role)) > 1] or roles
+        return [role for role, forced in zip(roles, step.forced, strict=True) if not forced] or roles
 
     def _say(self, line: Text) -> None:
         self._screen.print(line, soft_wrap=True)
@@ -68,14 +73,39 @@ class PrivateCommentary(Commentary):
         self._seats = [game.roles.index(role) for role in roles]
 
     def step(self, step: Step) -> None:
-        moves = [decision.move for decision in step.decisions]
-        percepts = self._game.percepts(step.before, moves)
         for seat in self._seats:
             role = self._game.roles[seat]
-            seen = " ".join(sorted(percepts[seat], key=natural_order)) or "nothing"
-            self._say(plain(f"{step.number}. {role} plays {moves[seat]}, and sees {seen}", "bold"))
+            seen = " ".join(sorted(step.percepts[seat], key=natural_order)) or "nothing"
+            self._say(plain(f"{step.number}. {role} plays {step.moves[seat]}, and sees {seen}", "bold"))
 
     def close(self, match: Match) -> None:
         if match.steps:
             self._screen.print(self._artist.draw(match.steps[-1].after))
         super().close(match)
+
+
+def draw_analysis(analysis: Analysis, role: str, screen: Console) -> RenderableType:
+    moves = analysis.moves[role]
+    visits = sum(move.visits for move in moves)
+    block = "#" if screen.options.ascii_only else "━"
+    table = Table.grid(Column(overflow="fold"), Column(), Column(justify="right"), Column(), padding=(0, 2))
+    for move in moves[:_MOVES_SHOWN]:
+        if move.mean_goal is None:
+            continue
+        cells: list[RenderableType] = [f"{'proven ' if move.proven else 'expects'} {move.mean_goal:5.1f}"]
+        if analysis.depth is None and visits:
+            share = move.visits / visits
+            cells += f"{share:.0%} of visits", Text(block * round(share * _BAR_WIDTH), "cyan")
+        table.add_row(plain(move.move), *cells)
+    return Padding(Group(plain(_effort(analysis, role), "dim"), table), (0, 2), expand=False)
+
+
+def _effort(analysis: Analysis, role: str) -> str:
+    depth = "" if analysis.depth is None else f" to depth {analysis.depth}"
+    effort = f"{role} searched {short_number(analysis.nodes)} nodes{depth} in {analysis.seconds:.2f} s"
+    if analysis.playouts:
+        rate = short_number(analysis.playouts_per_second)
+        effort += f": {short_number(analysis.playouts)} playouts, {rate} a second"
+    if 2 * analysis.cut > analysis.playouts:
+        effort += f", {analysis.cut / analysis.playouts:.0%} of them cut"
+    return effort + ", and solved the position" * analysis.solved

@@ -8,16 +8,15 @@ from typing import TYPE_CHECKING
 
 import propnet
 from host.cli import options, terminal
+from propnet.hdl.chip.manifest import Manifest
 from propnet.hdl.wire import MOST_CORES
-from propnet.sim.simulation import SIMULATORS
+from propnet.sim.simulators import SIMULATORS, Simulation, simulate
 
 if TYPE_CHECKING:
     from host.board.connection import Connection
     from propnet.hdl.chip.boards import Board
-    from propnet.hdl.chip.builder import Wishes
-    from propnet.hdl.chip.manifest import Manifest
+    from propnet.hdl.chip.builder import BuildOptions
     from propnet.hdl.design import Blueprint, Design
-    from propnet.sim.simulation import Simulation
 
 
 def add_shape(parser: argparse.ArgumentParser, *, default_cores: str) -> None:
@@ -81,8 +80,6 @@ def planned(game: propnet.Game, arguments: argparse.Namespace) -> Design:
 
 
 def simulated(design: Design, simulator: str) -> Simulation:
-    from propnet.sim.simulators import simulate
-
     with terminal.progress(f"Compiling the simulation with {simulator}"):
         return simulate(design, simulator)
 
@@ -133,10 +130,10 @@ def describe_cores(cores: int, phases: int, stages: int) -> str:
     return f"{cores}, with {stages} stages and up to {phases} step{'s' * (phases > 1)} a cycle each"
 
 
-def _wishes(arguments: argparse.Namespace) -> Wishes:
-    from propnet.hdl.chip.builder import Wishes
+def _wishes(arguments: argparse.Namespace) -> BuildOptions:
+    from propnet.hdl.chip.builder import BuildOptions
 
-    return Wishes(arguments.cores, arguments.levels, arguments.clock, arguments.baud)
+    return BuildOptions(arguments.cores, arguments.levels, arguments.clock, arguments.baud)
 
 
 def _folder(blueprint: Blueprint, board: Board, arguments: argparse.Namespace) -> Path:

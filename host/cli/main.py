@@ -48,6 +48,7 @@ def _parser() -> argparse.ArgumentParser:
         epilog="To start: propnet play connect_four",
         allow_abbrev=False,
     )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {propnet.__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name in COMMANDS:
         module = import_module(f"host.cli.commands.{name}")

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 import propnet
 from host.cli import options
 from host.ggp.messages import LONGEST_CLOCK
-from host.players.clocks import Clocks
-from host.search.kinds import KINDS
-from host.search.player_spec import PlayerSpec
+from host.players.built_in import KINDS
+from host.players.conduct import Clocks
+from host.players.specs import PlayerSpec
 
 BUILT_IN = f"{', '.join(KINDS)}, with any settings, as in mcts:time=0.5,threads=2"
 ANY_PROGRAM = f"{BUILT_IN}; http://HOST:PORT for a GGP server; or module:Class for your own"

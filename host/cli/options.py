@@ -12,9 +12,10 @@ from pathlib import Path
 import propnet
 from host.cli import terminal
 from host.ggp.messages import LONGEST_CLOCK
-from propnet import outputs
-from propnet.build.budget import MEGABYTES, SECONDS
-from propnet.reasoner import DEPTH_LIMIT, PLAYOUT_STEPS
+from propnet.build.child import MEGABYTES, SECONDS
+from propnet.game import path_of
+from propnet.playouts import DEPTH_LIMIT, PLAYOUT_STEPS
+from propnet.support import outputs
 
 GAME_HELP = "a name from `propnet games`, or a rule sheet's path"
 AS_NEEDED = f"{PLAYOUT_STEPS}, or {DEPTH_LIMIT} if the game needs it"
@@ -75,8 +76,6 @@ def add_depth_limit(parser: argparse.ArgumentParser, *, otherwise: str | None = 
 
 def check_output(path: Path | None, what: str, *games: str, others: Iterable[Path] = ()) -> None:
     """Refuse a file that cannot be written, or that is one of the games' rule sheets or of the `others`."""
-    from propnet.loading import path_of
-
     if path is not None:
         outputs.check(path, what, [*map(path_of, games), *others])
 

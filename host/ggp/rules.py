@@ -1,16 +1,16 @@
-"""A rule sheet as a START message carries it."""
+"""A rule sheet as a START message carries it, and moves as that message spells them."""
 
 import itertools
+import re
 
-from propnet.gdl.reading import read
-from propnet.gdl.source import Source
+from propnet.gdl.reading import sheet_of
 from propnet.gdl.syntax import Atom, Body, Literal, Or, Rule, Sheet, Term, Variable
 from propnet.ground.clauses import without_or
 
 
 def as_kif(text: str) -> str:
     """One line of KIF, whatever the sheet's syntax. Each symbol has one spelling, as other players need."""
-    sheet, _ = read(Source.from_text("<string>", text))
+    sheet = sheet_of("<string>", text)
     names = (name for number in itertools.count() if (name := f"either{number}") not in sheet.spellings)
     rules = []
     for rule in sheet.rules:
@@ -54,3 +54,28 @@ class _Writer:
         if isinstance(term, Variable):
             return f"?v{self._numbers.setdefault(term, len(self._numbers))}"
         return self._sheet.spell(term)
+
+
+_COMMENT = re.compile(r";[^\r\n]*")
+_SYMBOL = re.compile(r"(\(\s*+)?([^\s()]++)(\s*+\))?")
+
+
+class ManagerSpelling:
+    """To propnet `(pass)` is `pass`. To a manager it is another move, and so an illegal one."""
+
+    def __init__(self, rules: str) -> None:
+        bracketed, bare = set(), set()
+        for match in _SYMBOL.finditer(_COMMENT.sub("", rules)):
+            opening, symbol, closing = match.groups()
+            if not opening:
+                bare.add(symbol)
+            elif closing:
+                bracketed.add(symbol)
+        self._bracketed = bracketed - bare
+
+    def of(self, move: str) -> str:
+        return _SYMBOL.sub(self._respelled, move)
+
+    def _respelled(self, match: re.Match[str]) -> str:
+        opening, symbol, closing = match.groups("")
+        return f"({symbol}){closing}" if symbol in self._bracketed and not opening else match[0]

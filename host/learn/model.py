@@ -7,14 +7,13 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from host.learn.choices import Choices, Numbers
 from host.scoring import Scale
-from propnet.batch import Batch
-from propnet.cpu.bits import Words
+from propnet.batch.moves import LegalMoves
+from propnet.batch.states import Batch
 from propnet.gdl.kif import normal_form
+from propnet.support.bits import Flags, Numbers, Words
 
 Values = NDArray[np.float64]
-Flags = NDArray[np.bool_]
 
 ABSENT = -1
 
@@ -29,7 +28,7 @@ class Model(Protocol):
         """For each state and role."""
 
     def move_values(
-        self, rows: Words, choices: Choices, wanted: Flags, generator: np.random.Generator
+        self, rows: Words, choices: LegalMoves, wanted: Flags, generator: np.random.Generator
     ) -> Values:
         """For each arm. Only those of a state and role that is `wanted`, and has a choice, mean anything."""
 

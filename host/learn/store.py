@@ -1,5 +1,6 @@
 """The file of weights: a line that names the format and its version, then MessagePack, compressed by zlib."""
 
+import hashlib
 import os
 import re
 import stat
@@ -10,13 +11,15 @@ from typing import Annotated
 
 import msgspec
 
-from host.learn.fingerprint import fingerprint
 from host.learn.model import Model
-from host.learn.ntuple.network import Network, StoredNetwork
-from host.learn.tabular.table import StoredTable, Table
+from host.learn.ntuple.network import NTupleNetwork, StoredNetwork
+from host.learn.tabular import QTable, StoredTable
 from host.scoring import Scale
-from propnet import ArgumentError, Game, LimitError, outputs
-from propnet.batch import Batch
+from propnet import ArgumentError, Game, LimitError
+from propnet.batch.states import Batch
+from propnet.gdl.reading import sheet_of
+from propnet.gdl.syntax import Atom, Body, Literal, Or, Rule, Term, Variable
+from propnet.support import outputs
 
 VERSION = 2
 MOST_BYTES = 256 * 2**20
@@ -66,9 +69,9 @@ def read(path: Path, game: Game) -> Weights:
         if scale.span <= 0:
             raise ValueError("the range of goals is empty")
         if isinstance(stored, StoredTable):
-            model: Model = Table(batch, scale, stored)
+            model: Model = QTable(batch, scale, stored)
         else:
-            model = Network.restored(batch, scale, stored)
+            model = NTupleNetwork.restored(batch, scale, stored)
     except ArgumentError:
         raise
     except (zlib.error, msgspec.DecodeError, ValueError, RecursionError) as error:
@@ -119,3 +122,33 @@ def _body(path: Path) -> bytes:
     if not stream.eof:
         raise ArgumentError(f"{path}: the weights are damaged: the file is cut short")
     return body
+
+
+def fingerprint(game: Game) -> str:
+    """What ties weights to their game. Stored files hold it, so it must never change.
+
+    It is a digest of the rules. Layout, comments, case, variables' names and the rules' order do not count.
+    """
+    sheet = sheet_of(game.name, game.text)
+    lines = [" ".join(game.roles).lower(), *sorted(set(map(_text, sheet.rules)))]
+    return hashlib.sha256("\n".join(lines).encode()).hexdigest()
+
+
+def _text(rule: Rule) -> str:
+    numbers: dict[Variable, int] = {}
+
+    def term(each: Term) -> str:
+        if isinstance(each, Variable):
+            return f"?{numbers.setdefault(each, len(numbers))}"
+        return each if isinstance(each, str) else f"({' '.join(map(term, each))})"
+
+    def literal(each: Literal) -> str:
+        if isinstance(each, Or):
+            return f"(or {' '.join(map(conjunction, each.branches))})"
+        sentence = term((each.name if isinstance(each, Atom) else "distinct", *each.arguments))
+        return sentence if each.positive else f"(not {sentence})"
+
+    def conjunction(body: Body) -> str:
+        return f"(and {' '.join(map(literal, body))})"
+
+    return conjunction((rule.head, *rule.body))

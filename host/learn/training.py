@@ -4,23 +4,21 @@ from __future__ import annotations
 
 import math
 import os
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from host.learn import store
-from host.learn.methods import DEFAULT_SECONDS, METHODS
+from host.learn import DEFAULT_SECONDS, METHODS, store
 from host.learn.ntuple.layout import choose_layout
-from host.learn.ntuple.network import Network
+from host.learn.ntuple.network import NTupleNetwork
 from host.learn.ntuple.td import TemporalDifferences
-from host.learn.tabular.q_learning import QLearning
-from host.learn.tabular.space import MOST_STATES, MOST_STEPS, explore
-from host.learn.tabular.table import Table
+from host.learn.tabular import MOST_STATES, MOST_STEPS, QLearning, QTable, explore
 from host.scoring import Scale, steps_needed
-from propnet import ArgumentError, Game, LimitError, outputs
+from propnet import ArgumentError, Game, LimitError
+from propnet.support import outputs
+from propnet.support.deadline import Deadline
 
 _SECONDS_BETWEEN_SAVES = 60
 
@@ -56,22 +54,22 @@ def train(
     learner = _learner(game, method, earlier, np.random.default_rng(seed))
     if seconds is None and games is None:
         seconds, games = DEFAULT_SECONDS, learner.enough_games
-    before, started = learner.games, time.monotonic()
-    last_game, deadline, saved = before + (games or math.inf), started + (seconds or math.inf), started
+    before, deadline, saved = learner.games, Deadline(seconds), 0.0
+    last_game = before + (games or math.inf)
 
     def save() -> None:
         if learner.games > before:
             store.write(path, game, store.Weights(learner.model, learner.games))
 
     try:
-        while learner.games == before or (learner.games < last_game and time.monotonic() < deadline):
+        while learner.games == before or (learner.games < last_game and not deadline.has_passed()):
             learner.learn(last_game - learner.games, deadline)
-            played, spent = learner.games - before, time.monotonic() - started
+            played, spent = learner.games - before, deadline.elapsed
             share = min(max(played / (games or math.inf), spent / (seconds or math.inf)), 1)
             progress(f"{share:.0%}, {played:,} games")
-            if time.monotonic() > saved + _SECONDS_BETWEEN_SAVES:
+            if spent > saved + _SECONDS_BETWEEN_SAVES:
                 save()
-                saved = time.monotonic()
+                saved = deadline.elapsed
     finally:
         save()
     return Training("q" if isinstance(learner, QLearning) else "ntuple", played, learner.games, spent)
@@ -103,19 +101,19 @@ def _learner(
     model, games = (earlier.model, earlier.games) if earlier else (None, 0)
     scale = model.scale if model else Scale.of(game)
     if earlier:
-        used = "q" if isinstance(model, Table) else "ntuple"
+        used = "q" if isinstance(model, QTable) else "ntuple"
         if method not in (None, used):
             raise ArgumentError(f"the weights already there are of the method {used}; name another file")
         method = used
     if method != "ntuple" and (space := explore(batch)):
         return QLearning(
-            batch, scale, space, model if isinstance(model, Table) else None, generator, games, steps
+            batch, scale, space, model if isinstance(model, QTable) else None, generator, games, steps
         )
     if method == "q":
         raise LimitError(
             f"{game.name} is too large for a table, which takes {MOST_STATES:,} states and "
             f"{MOST_STEPS:,} joint moves at most; use the method ntuple"
         )
-    if not isinstance(model, Network):
-        model = Network(batch, scale, choose_layout(batch, generator, steps))
+    if not isinstance(model, NTupleNetwork):
+        model = NTupleNetwork(batch, scale, choose_layout(batch, generator, steps))
     return TemporalDifferences(model, generator, games, steps)

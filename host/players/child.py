@@ -1,24 +1,56 @@
-"""The main loop of a player's process."""
+"""A player's process: its main loop, and what it does with each order."""
 
+from __future__ import annotations
+
+import contextlib
+import gc
 import logging
 import os
 import pickle
 import queue
+import random
 import signal
 import sys
 import threading
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 import msgspec
 
+import propnet
+from host.imports import describe
+from host.players.built_in import KINDS, Setup
 from host.players.documents import as_text
-from host.players.hosted import HostedPlayer
-from host.players.orders import Begin, Done, Failed, Note, Order, Prepare
-from host.search.own_player import describe
+from host.players.orders import (
+    Begin,
+    Choose,
+    ChooseFrom,
+    Done,
+    End,
+    Failed,
+    Load,
+    Note,
+    Order,
+    Ponder,
+    Prepare,
+    WarmUp,
+)
+from host.players.own import find_own
+from host.players.seating import Boards
+from host.players.specs import PlayerSpec
+from host.search.match import as_decision, ask
+from host.search.player import Player
 from propnet import Error, IllegalMoveError
-from propnet.child import take_stdin
+from propnet.build.child import take_stdin
+
+if TYPE_CHECKING:
+    from host.search.source import PlayoutSource
 
 _LONGEST_DETAIL = 2000
+
+
+_LONGEST_MOVE = 2**16
+_WARM_UP_GAME = "nim"
+_log = logging.getLogger("propnet")
 
 
 class _Replies(logging.Handler):
@@ -68,7 +100,7 @@ def _die_with_parent(lifeline: int) -> None:
     fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
 
 
-def _listen(pipe: BinaryIO, orders: "queue.SimpleQueue[tuple[Order, threading.Event]]") -> None:
+def _listen(pipe: BinaryIO, orders: queue.SimpleQueue[tuple[Order, threading.Event]]) -> None:
     superseded = threading.Event()
     try:
         while True:
@@ -94,3 +126,88 @@ def _outcome(player: HostedPlayer, order: Order, superseded: threading.Event) ->
 
 def _sendable(text: str) -> str:
     return as_text(text[:_LONGEST_DETAIL])
+
+
+class HostedPlayer:
+    """One player, for one match after another."""
+
+    def __init__(self) -> None:
+        self._spec = PlayerSpec.parse("random")
+        self._game: propnet.Game | None = None
+        self._player: Player | None = None
+        self._board = contextlib.ExitStack()
+
+    def obey(self, order: Order, superseded: threading.Event) -> str:
+        """Return the move, if the order asks for one."""
+        match order:
+            case Prepare(spec, folder):
+                self._spec = spec
+                if folder and spec.imports_code:
+                    sys.path.append(folder)
+                _import_code(spec)
+            case WarmUp(engine):
+                _warm_up(self._spec, engine)
+            case Load(sheet):
+                self._game = sheet.load()
+            case Begin():
+                self._begin(order)
+            case Choose() if not superseded.is_set():
+                return self._choose(order, superseded)
+            case ChooseFrom(view):
+                assert self._player
+                return _move_text(ask(self._player, view, view.role))
+            case Ponder(state, role) if not superseded.is_set():
+                if ponder := getattr(self._player, "ponder", None):
+                    ponder(state, role, superseded)
+            case End():
+                self._board.close()
+                self._game = self._player = None
+                gc.collect()  # which also ends a build that is still going
+        return ""
+
+    def _begin(self, order: Begin) -> None:
+        assert self._game
+        random.seed(order.seed)  # for a user's player that takes no seed of its own
+        source = self._source(self._game, order.needs_its_board)
+        self._player = self._spec.without_board().create(
+            self._game, seed=order.seed, source=source, depth_limit=order.depth_limit
+        )
+
+    def _choose(self, order: Choose, stop: threading.Event) -> str:
+        assert self._player
+        if hasattr(self._player, "choose_by"):
+            answer = self._player.choose_by(order.state, order.role, order.deadline, stop)
+        else:
+            answer = self._player.choose(order.state, order.role)
+        return _move_text(answer)
+
+    def _source(self, game: propnet.Game, is_needed: bool) -> PlayoutSource | None:
+        if game.engine == "logic" and not is_needed:
+            return None  # a board would have to wait for the propnet
+        try:
+            return self._board.enter_context(Boards(game)).source_for(self._spec)
+        except propnet.Error as error:
+            if is_needed:
+                raise
+            _log.warning("this match is played on the CPU: %s", error)
+            return None
+
+
+def _move_text(answer: object) -> str:
+    return as_text(as_decision(answer).move[:_LONGEST_MOVE])
+
+
+def _import_code(spec: PlayerSpec) -> None:
+    if spec.is_own:
+        find_own(spec.kind)
+    elif spec.imports_code:
+        spec.without_board().create(propnet.load(_WARM_UP_GAME, engine="logic"))
+
+
+def _warm_up(spec: PlayerSpec, engine: str) -> None:
+    """The loops that numba compiles are the same for every game."""
+    game = propnet.load(_WARM_UP_GAME, engine="jit" if engine == "auto" else engine)
+    game.legal_moves(game.initial_state, game.roles[0])
+    game.playouts(game.initial_state, 1)
+    if spec.kind in KINDS and "time" in KINDS[spec.kind].options:
+        KINDS[spec.kind].create(game, {"time": 0.01}, Setup(seed=0)).choose(game.initial_state, game.roles[0])

@@ -6,7 +6,8 @@ from typing import TypeVar
 
 import msgspec
 
-from propnet import ArgumentError, LimitError, outputs
+from propnet import ArgumentError, LimitError
+from propnet.support import outputs
 
 MOST_BYTES = 64 * 2**20
 

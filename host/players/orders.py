@@ -9,10 +9,9 @@ from typing import TypeAlias
 
 import msgspec
 
-from host.players.faults import FaultKind
-from host.players.sheet import Sheet
-from host.search.player_spec import PlayerSpec
-from host.search.view import View
+from host.players.conduct import FaultKind
+from host.players.specs import GameSpec, PlayerSpec
+from host.search.player import View
 from propnet.state import State
 
 MOST_REPLY_BYTES = 2**20
@@ -36,7 +35,7 @@ class WarmUp:
 
 @dataclass(frozen=True)
 class Load:
-    sheet: Sheet
+    sheet: GameSpec
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from concurrent.futures import Future
 
 import msgspec
 
-from host.players.faults import PlayerError
+from host.players.conduct import PlayerError
 from host.players.orders import MOST_REPLY_BYTES, Done, Failed, Note, Order
 
 _BOOT = "import sys; sys.path[:] = sys.argv[2:]; from host.players.child import main; main(int(sys.argv[1]))"
@@ -38,22 +38,22 @@ class PlayerProcess:
         os.close(watched)
         self._outbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._awaited: deque[Future[str]] = deque()
-        self.death: str | None = None
+        self.why_ended: str | None = None
         self._lock = threading.Lock()
-        for job in (self._write, self._read, self._mourn):
+        for job in (self._write, self._read, self._watch_for_exit):
             threading.Thread(target=job, name="player process", daemon=True).start()
 
     @property
     def is_alive(self) -> bool:
-        return self.death is None
+        return self.why_ended is None
 
     def ask(self, order: Order) -> Future[str]:
         """An order cuts short any thinking under way. The future has any move, or a `PlayerError`."""
         reply: Future[str] = Future()
         reply.set_running_or_notify_cancel()
         with self._lock:
-            if self.death is not None:
-                reply.set_exception(PlayerError("crash", self.death))
+            if self.why_ended is not None:
+                reply.set_exception(PlayerError("crash", self.why_ended))
             else:
                 self._awaited.append(reply)
                 self._outbox.put(pickle.dumps(order))
@@ -61,9 +61,9 @@ class PlayerProcess:
 
     def close(self, why: str = "its process was stopped") -> None:
         with self._lock:
-            if self.death is not None:
+            if self.why_ended is not None:
                 return
-            self.death = why
+            self.why_ended = why
             unanswered, self._awaited = self._awaited, deque()
         self._kill()
         os.close(self._lifeline)
@@ -106,7 +106,7 @@ class PlayerProcess:
         else:
             awaited.set_result(reply.move)
 
-    def _mourn(self) -> None:
+    def _watch_for_exit(self) -> None:
         status = self._process.wait()
         how = f"with status {status}" if status >= 0 else f"by signal {-status} ({signal.strsignal(-status)})"
         self.close(f"its process ended {how}")

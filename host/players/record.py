@@ -5,21 +5,17 @@ The players' names in it are only text: nothing here imports or contacts them.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence, Sized
+from collections.abc import Sequence, Sized
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import msgspec
 
 from host.players import documents
-from host.players.clocks import Clocks
-from host.players.faults import FaultKind
-from host.search.match import Match, Step
+from host.players.conduct import Clocks, FaultKind
+from host.search.match import Manager, Match, Step
 from host.search.player import Decision
-from propnet import ArgumentError, IllegalMoveError
-
-if TYPE_CHECKING:
-    from propnet import Game
+from propnet import ArgumentError, Game, IllegalMoveError
 
 _Goal = Annotated[int, msgspec.Meta(ge=-999_999, le=999_999)]
 
@@ -32,7 +28,7 @@ class Fault(msgspec.Struct, frozen=True):
     detail: str
 
 
-class Turn(msgspec.Struct, frozen=True):
+class RecordedMoves(msgspec.Struct, frozen=True):
     moves: tuple[str, ...]
     seconds: tuple[float, ...]
 
@@ -54,7 +50,7 @@ class Record(documents.Document, frozen=True, kw_only=True):
     round: int | None = None
     seed: int | None = None
     clocks: Clocks | None = None
-    steps: tuple[Turn, ...]
+    steps: tuple[RecordedMoves, ...]
     rules: str
 
     def __post_init__(self) -> None:
@@ -66,10 +62,20 @@ class Record(documents.Document, frozen=True, kw_only=True):
             raise ValueError("a fault names no role")
 
 
-def turns(steps: Sequence[Step]) -> tuple[Turn, ...]:
-    return tuple(
-        Turn(tuple(each.move for each in step.decisions), tuple(round(each, 4) for each in step.seconds))
-        for step in steps
+def turns(steps: Sequence[Step]) -> tuple[RecordedMoves, ...]:
+    return tuple(RecordedMoves(step.moves, tuple(round(each, 4) for each in step.seconds)) for step in steps)
+
+
+def record_of(game: Game, players: Sequence[str | None], match: Match, seed: int | None = None) -> Record:
+    names = tuple(name and documents.as_text(name) for name in players)
+    return Record(
+        game=documents.as_text(game.name),
+        roles=game.roles,
+        players=names,
+        goals=match.goals,
+        seed=seed,
+        steps=turns(match.steps),
+        rules=game.text,
     )
 
 
@@ -77,23 +83,19 @@ def read_record(path: Path | str) -> Record:
     return documents.read(Path(path), Record)
 
 
-def replay(record: Record, game: Game, on_step: Callable[[Step], None] | None = None) -> Match:
+def replay(record: Record, game: Game) -> Match:
     """Play the moves again in a game of the record's rules. Raises unless they lead to its goals."""
     if game.roles != record.roles:
         raise ArgumentError(f"the record's roles are not those of its rules, {', '.join(game.roles)}")
-    state, steps = game.initial_state, []
+    manager = Manager(game)
     for number, turn in enumerate(record.steps, 1):
-        if game.is_terminal(state):
+        if not manager.goes_on():
             raise ArgumentError(f"step {number} of the record comes after the end of the game")
         try:
-            after = game.next_state(state, turn.moves)
+            manager.advance(list(map(Decision, turn.moves)), turn.seconds)
         except IllegalMoveError as error:
             raise IllegalMoveError(f"step {number} of the record: {error}") from None
-        steps.append(Step(number, state, tuple(map(Decision, turn.moves)), after, turn.seconds))
-        if on_step:
-            on_step(steps[-1])
-        state = after
-    goals = game.goals(state) if record.error is None and game.is_terminal(state) else None
+    goals = manager.result().goals if record.error is None else None
     if goals != record.goals:
         raise ArgumentError(f"the record has the goals {record.goals}, but its moves lead to {goals}")
-    return Match(tuple(steps), goals)
+    return Match(tuple(manager.steps), goals)

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from host.ggp.client import send
 from host.ggp.messages import LONGEST_CLOCK, Abort, Info, Message, Play, Start, Stop, new_match_id
 from host.ggp.rules import as_kif
-from host.players.clocks import GRACE_SECONDS, Clocks
-from host.players.faults import PlayerError, legal_move
+from host.players.conduct import GRACE_SECONDS, Clocks, PlayerError, legal_move
 from host.search.match import Follower
 from host.search.player import Decision
 from propnet import ArgumentError, Game, State

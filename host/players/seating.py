@@ -8,18 +8,17 @@ import random
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from host.players.clocks import Clocks
-from host.search.chance import chance_seat
-from host.search.player_spec import PlayerSpec
-from propnet import ArgumentError
-from propnet.reasoner import DEPTH_LIMIT
+from host.players.conduct import Clocks
+from host.players.people import Dialogue
+from host.players.specs import PlayerSpec
+from host.roles import chance_seat, player_roles
+from host.search.player import Player
+from propnet import ArgumentError, Game
+from propnet.playouts import DEPTH_LIMIT
 
 if TYPE_CHECKING:
     from host.board.connection import Connection
-    from host.search.human_player import Dialogue
-    from host.search.player import Player
     from host.search.source import PlayoutSource
-    from propnet import Game
 
 CHANCE = PlayerSpec.parse("random")
 
@@ -27,17 +26,12 @@ _USUAL_CLOCKS = Clocks()
 _log = logging.getLogger("propnet")
 
 
-def seats_of(game: Game) -> tuple[str, ...]:
-    """The roles that players take: all but the one that chance plays."""
-    return tuple(role for seat, role in enumerate(game.roles) if seat != chance_seat(game))
-
-
 def by_role(game: Game, specs: Sequence[PlayerSpec]) -> list[PlayerSpec]:
     """One player for each role. The last of `specs` also takes any seats left over.
 
     Chance needs no player, but may be given `random`.
     """
-    seats, chance = seats_of(game), chance_seat(game)
+    seats, chance = player_roles(game), chance_seat(game)
     if chance is not None and len(specs) == len(game.roles) and specs[chance] == CHANCE:
         specs = [*specs[:chance], *specs[chance + 1 :]]
     if not specs or len(specs) > len(seats):
@@ -54,7 +48,7 @@ def by_role(game: Game, specs: Sequence[PlayerSpec]) -> list[PlayerSpec]:
 def names_by_role(game: Game, specs: Sequence[PlayerSpec]) -> tuple[str | None, ...]:
     """As a record has them, with None for chance."""
     named = zip(game.roles, by_role(game, specs), strict=True)
-    return tuple(str(spec) if role in seats_of(game) else None for role, spec in named)
+    return tuple(str(spec) if role in player_roles(game) else None for role, spec in named)
 
 
 class Boards(contextlib.ExitStack):
@@ -70,7 +64,7 @@ class Boards(contextlib.ExitStack):
             return None
         from host.board.connection import connect
         from host.board.source import BoardSource
-        from host.search.cpu_source import CpuSource
+        from host.search.source import CpuSource
 
         if port not in self._open:
             self._open[port] = self.enter_context(connect(self._game, port, spec.options.get("baud")))

@@ -1,14 +1,28 @@
-"""How much a search may spend on one move."""
+"""How much a search may spend."""
+
+from __future__ import annotations
 
 import math
 from dataclasses import dataclass
 
 from propnet import ArgumentError
 
+MEMORY_BYTES = 256 << 20
+# Each step of the minimax family takes up to six of the thousand frames that Python allows.
+MOST_DEPTH = 128
+# How large a game is solved, unless the caller says otherwise. It may have this many joint moves a state.
+MOST_STATES, MOST_SECONDS, STEPS_PER_STATE = 1_000_000, 120.0, 50
+
 
 @dataclass(frozen=True, kw_only=True)
 class Budget:
-    """A limit in seconds, in playouts, or both, when the first one reached ends the search."""
+    """A limit for one move: in seconds, in playouts, or both, when the first one reached ends the search.
+
+    With playouts alone, a seed fixes the search on any machine.
+
+    >>> Budget(playouts=10_000)
+    Budget(seconds=None, playouts=10000)
+    """
 
     seconds: float | None = None
     playouts: int | None = None

@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
-from host.search.player import Decision, Perceiver, Player
-from host.search.view import Turn, View
-from propnet import ArgumentError, IllegalMoveError
+from host.search.player import Decision, Perceiver, Player, View
+from propnet import ArgumentError, Game, IllegalMoveError, State
 from propnet.gdl.kif import normal_form
-from propnet.reasoner import DEPTH_LIMIT
-
-if TYPE_CHECKING:
-    from propnet import Game, State
+from propnet.playouts import DEPTH_LIMIT
 
 
 class Follower(ABC):
@@ -39,12 +36,21 @@ class Follower(ABC):
 
 @dataclass(frozen=True)
 class Step:
+    """One joint move of a match. Each tuple has an entry for each role."""
+
     number: int
     before: State
     decisions: tuple[Decision, ...]
     after: State
     seconds: tuple[float, ...] = field(default=(), compare=False)
     """How long each role took to choose."""
+    forced: tuple[bool, ...] = ()
+    percepts: tuple[frozenset[str], ...] = ()
+    """Empty unless the game hides information."""
+
+    @property
+    def moves(self) -> tuple[str, ...]:
+        return tuple(decision.move for decision in self.decisions)
 
 
 @dataclass(frozen=True)
@@ -52,6 +58,77 @@ class Match:
     steps: tuple[Step, ...]
     goals: tuple[int, ...] | None
     """None if the match was stopped at the step limit."""
+
+
+class Manager:
+    """Takes a match on from `steps`, one step at a time, and tells each player only what it may know.
+
+    Its followers hear of the match between entering and leaving. A replay needs no players.
+    """
+
+    def __init__(self, game: Game, players: Sequence[Player] = (), steps: Sequence[Step] = ()) -> None:
+        seats = list(zip(players, game.roles, strict=False))
+        for player, role in seats:
+            if game.hides_information and not isinstance(player, Perceiver):
+                raise ArgumentError(f"{game.name} hides information, but {role}'s player has no choose_from")
+        self._game, self.steps = game, list(steps)
+        self._followers = [(player, role) for player, role in seats if isinstance(player, Follower)]
+
+    def __enter__(self) -> Manager:
+        with contextlib.ExitStack() as endings:
+            for follower, role in self._followers:
+                endings.callback(follower.end)
+                follower.begin(role)
+            for step in self.steps:
+                self._tell(step)
+            self._endings = endings.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._endings.close()
+
+    @property
+    def state(self) -> State:
+        return self.steps[-1].after if self.steps else self._game.initial_state
+
+    def goes_on(self, step_limit: float = math.inf) -> bool:
+        return not self._game.is_terminal(self.state) and len(self.steps) < step_limit
+
+    def known_to(self, seat: int) -> State | View:
+        game, role = self._game, self._game.roles[seat]
+        if not game.hides_information:
+            return self.state
+        history = tuple((step.decisions[seat].move, step.percepts[seat]) for step in self.steps)
+        return View(role, history, game.legal_moves(self.state, role))
+
+    def advance(self, decisions: Sequence[Decision], seconds: Sequence[float]) -> Step:
+        game, before, moves = self._game, self.state, [decision.move for decision in decisions]
+        after = game.next_state(before, moves)
+        # A remote player may know a move only as the sheet spells it.
+        legal = [{move.lower(): move for move in game.legal_moves(before, role)} for role in game.roles]
+        step = Step(
+            len(self.steps) + 1,
+            before,
+            tuple(
+                replace(each, move=own[normal_form(each.move)])
+                for each, own in zip(decisions, legal, strict=True)
+            ),
+            after,
+            tuple(seconds),
+            tuple(len(own) == 1 for own in legal),
+            game.percepts(before, moves) if game.hides_information else (),
+        )
+        self.steps.append(step)
+        self._tell(step)
+        return step
+
+    def result(self) -> Match:
+        return Match(tuple(self.steps), None if self.goes_on() else self._game.goals(self.state))
+
+    def _tell(self, step: Step) -> None:
+        for follower, _ in self._followers:
+            moves = () if self._game.hides_information else step.moves
+            follower.observe(moves, last=self._game.is_terminal(step.after))
 
 
 def play_match(
@@ -63,45 +140,24 @@ def play_match(
 ) -> Match:
     """Play one match with one player a role. `on_step` sees a step only after every role has chosen.
 
-    In a game that hides information, no player is given a state: each must be a `Perceiver`.
+    >>> import propnet
+    >>> from host import seated
+    >>> game = propnet.load("nim")
+    >>> with seated(game, ["random"], seed=1) as players:
+    ...     sum(play_match(game, players).goals)
+    100
+
+    In a game that hides information, no player is given a state: each needs a `choose_from`.
     """
     if len(players) != len(game.roles):
         raise ArgumentError(f"expected one player for each of {', '.join(game.roles)}, got {len(players)}")
-    seats = list(zip(players, game.roles, strict=True))
-    for player, role in seats:
-        if game.hides_information and not isinstance(player, Perceiver):
-            raise ArgumentError(f"{game.name} hides information, but {role}'s player has no choose_from")
-    histories: dict[str, tuple[Turn, ...]] = dict.fromkeys(game.roles, ())
-    followers = [(player, role) for player, role in seats if isinstance(player, Follower)]
-    state = game.initial_state
-    steps: list[Step] = []
-    with contextlib.ExitStack() as endings:
-        for follower, role in followers:
-            endings.callback(follower.end)
-            follower.begin(role)
-        while not game.is_terminal(state):
-            if len(steps) >= step_limit:
-                return Match(tuple(steps), None)
-            shown = [
-                View(role, history, game.legal_moves(state, role)) if game.hides_information else state
-                for role, history in histories.items()
-            ]
-            decisions, seconds = zip(*map(_timed, players, shown, game.roles), strict=True)
-            after = game.next_state(state, [decision.move for decision in decisions])
-            decisions = tuple(
-                _respelled(game, state, *each) for each in zip(game.roles, decisions, strict=True)
-            )
-            moves = [decision.move for decision in decisions]
-            steps.append(Step(len(steps) + 1, state, decisions, after, seconds))
-            if game.hides_information:
-                for role, move, seen in zip(game.roles, moves, game.percepts(state, moves), strict=True):
-                    histories[role] += ((move, seen),)
-            for follower, _ in followers:
-                follower.observe(() if game.hides_information else moves, last=game.is_terminal(after))
+    with Manager(game, players) as manager:
+        while manager.goes_on(step_limit):
+            shown = [manager.known_to(seat) for seat in range(len(players))]
+            step = manager.advance(*zip(*map(_timed, players, shown, game.roles), strict=True))
             if on_step is not None:
-                on_step(steps[-1])
-            state = after
-    return Match(tuple(steps), game.goals(state))
+                on_step(step)
+    return manager.result()
 
 
 def as_decision(answer: object) -> Decision:
@@ -121,9 +177,3 @@ def ask(player: Player, shown: State | View, role: str) -> Decision:
 def _timed(player: Player, shown: State | View, role: str) -> tuple[Decision, float]:
     started = time.perf_counter()
     return ask(player, shown, role), time.perf_counter() - started
-
-
-def _respelled(game: Game, state: State, role: str, decision: Decision) -> Decision:
-    """A legal move as the sheet spells it, since a remote player may know it in no other spelling."""
-    legal = {move.lower(): move for move in game.legal_moves(state, role)}
-    return replace(decision, move=legal[normal_form(decision.move)])

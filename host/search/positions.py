@@ -1,86 +1,30 @@
-"""How the tree and the solver see a game: states as rows of words, and moves as numbers."""
+"""A game without a propnet, in the form that the tree and the solver take."""
 
-import bisect
-import itertools
-from collections.abc import Iterator, Sequence
-from typing import Protocol
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from host.search.footprint import state_bytes
 from propnet import Game, State
-from propnet.batch import Batch, View
-from propnet.cpu.bits import Words, to_flags
+from propnet.batch.moves import LegalMoves, spread
+from propnet.batch.states import BatchView
+from propnet.support.bits import Words
 
 _MOST_LOGIC_MOVES = 1 << 18
 
 
-class Positions(Protocol):
-    move_offsets: NDArray[np.int64]
-    """As in `Graph`."""
-    most_moves: int
-    """In one state, for all roles together."""
-    held_bytes: int
-    """The memory behind the rows."""
-
-    def pack(self, states: Sequence[State]) -> Words: ...
-
-    def unpack(self, rows: Words) -> list[State]: ...
-
-    def view(self, rows: Words) -> View: ...
-
-    def advance(self, rows: Words, moves: NDArray[np.int64]) -> Words: ...
-
-    def legal_moves(self, legal: Words) -> Iterator[list[Sequence[int]]]:
-        """For each row of a view's `legal`, each role's moves."""
-
-    def move_names(self, row: Words, role: int) -> Sequence[str]:
-        """The text of each number that a role's move may have in a state."""
-
-    def keep_only(self, rows: Words) -> None:
-        """No other row that was handed out will come back."""
+# Roughly what Python takes for them.
+_STATE_BYTES, _FLUENT_BYTES = 1000, 64
 
 
-class NetPositions:
-    """A propnet's rows hold the whole state."""
-
-    held_bytes = 0
-
-    def __init__(self, batch: Batch) -> None:
-        self._batch = batch
-        self.move_offsets, self.most_moves = batch.move_offsets, len(batch.moves)
-
-    def pack(self, states: Sequence[State]) -> Words:
-        return self._batch.pack(states)
-
-    def unpack(self, rows: Words) -> list[State]:
-        return self._batch.unpack(rows)
-
-    def view(self, rows: Words) -> View:
-        return self._batch.view(rows)
-
-    def advance(self, rows: Words, moves: NDArray[np.int64]) -> Words:
-        return self._batch.advance(rows, moves)
-
-    def legal_moves(self, legal: Words) -> Iterator[list[Sequence[int]]]:
-        offsets = self.move_offsets.tolist()
-        for flags in to_flags(legal):
-            moves = flags.nonzero()[0].tolist()
-            ends = [bisect.bisect_left(moves, offset) for offset in offsets]
-            yield [moves[first:end] for first, end in itertools.pairwise(ends)]
-
-    def move_names(self, row: Words, role: int) -> Sequence[str]:
-        return self._batch.moves
-
-    def keep_only(self, rows: Words) -> None:
-        pass
+def state_bytes(game: Game, state: State) -> int:
+    return _STATE_BYTES + _FLUENT_BYTES * len(game.fluents(state))
 
 
 class LogicPositions:
-    """Without a propnet, a row is a state's serial number, and a move is its place among the legal ones."""
+    """A `Positions`. A row is a state's serial number, and a move is its place among the legal ones."""
 
-    most_moves = _MOST_LOGIC_MOVES
+    most_moves, lanes = _MOST_LOGIC_MOVES, 1
 
     def __init__(self, game: Game) -> None:
         self._game = game
@@ -99,10 +43,15 @@ class LogicPositions:
     def unpack(self, rows: Words) -> list[State]:
         return [self._states[number] for number in rows[:, 0].tolist()]
 
-    def view(self, rows: Words) -> View:
-        game, shape = self._game, (len(rows), len(self._game.roles))
-        view = View(np.zeros(len(rows), np.bool_), np.zeros(shape, np.uint64), np.zeros(shape, np.int64))
-        for index, state in enumerate(self.unpack(rows)):
+    def view(self, rows: Words) -> BatchView:
+        return self.view_of(self.unpack(rows))
+
+    def view_of(self, states: Sequence[State]) -> BatchView:
+        game, shape = self._game, (len(states), len(self._game.roles))
+        view = BatchView(
+            np.zeros(len(states), np.bool_), np.zeros(shape, np.uint64), np.zeros(shape, np.int64)
+        )
+        for index, state in enumerate(states):
             if game.is_terminal(state):
                 view.terminal[index], view.goals[index] = True, game.goals(state)
             else:
@@ -116,8 +65,9 @@ class LogicPositions:
         ]
         return self.pack(list(map(self._game.next_state, self.unpack(rows), joint_moves)))
 
-    def legal_moves(self, legal: Words) -> Iterator[list[Sequence[int]]]:
-        return (list(map(range, counts)) for counts in legal.tolist())
+    def legal_moves(self, legal: Words) -> LegalMoves:
+        counts = legal.astype(np.int64)
+        return LegalMoves(spread(counts.ravel())[1], counts)
 
     def move_names(self, row: Words, role: int) -> Sequence[str]:
         return self._game.legal_moves(self._states[int(row[0])], self._game.roles[role])

@@ -1,16 +1,26 @@
 """Where search gets its playouts: leaves in, goal sums out, asynchronously."""
 
-from __future__ import annotations
-
-from concurrent.futures import Future
+import functools
+import os
+import random
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
+from host.search.positions import LogicPositions
+from host.search.sampling import random_game
+from propnet import ArgumentError, Game
+from propnet.playouts import PlayoutSums
+from propnet.support.bits import Words
+from propnet.support.deadline import Deadline, OutOfTimeError
 
-    from propnet.batch import PlayoutSums
+# Several rounds of lanes at a time spread the cost of the calls from Python.
+_ROUNDS_OF_LANES = 4
+_FEWEST_LEAVES = 32
+# Below this, handing a batch to a thread and back costs a noticeable share of it.
+_QUICK_BATCH_SECONDS = 0.01
 
 
 @dataclass(frozen=True)
@@ -29,11 +39,78 @@ class PlayoutSource(Protocol):
     def shape(self) -> BatchShape:
         """Read before each batch, so it may change in mid-search."""
 
-    def submit(
-        self, rows: NDArray[np.uint64], count: int, seed: int, depth_limit: int
-    ) -> Future[PlayoutSums]:
+    def submit(self, rows: Words, count: int, seed: int, depth_limit: int) -> Future[PlayoutSums]:
         """Start `count` playouts from each row, a live state as `game.batch.pack` gives it.
 
         Futures may finish in any order. Search cancels those that it no longer wants, so call
         `set_running_or_notify_cancel` before setting a result.
         """
+
+
+class PlayoutThreads:
+    """Threads that play out. A fork has none of its parent's, so it gets new ones."""
+
+    def __init__(self, threads: int) -> None:
+        self._pool = functools.cache(
+            lambda process: ThreadPoolExecutor(threads, thread_name_prefix="playouts")
+        )
+
+    def submit(self, work: Callable[..., PlayoutSums], *arguments: object) -> Future[PlayoutSums]:
+        return self._pool(os.getpid()).submit(work, *arguments)
+
+
+class CpuSource:
+    """A `PlayoutSource` that plays out on `threads` threads, which end when it is collected."""
+
+    def __init__(self, game: Game, *, threads: int = 1) -> None:
+        if threads < 1:
+            raise ArgumentError(f"threads must be at least 1, not {threads}")
+        self._game = game
+        self._workers = PlayoutThreads(threads)
+        self._single_threaded = threads == 1
+        self._quick_at_depth = -1  # the last batch's depth limit, if it was quick
+        # A spare batch keeps the workers busy while the tree is walked.
+        self._in_flight = 1 if threads == 1 else threads + 1
+
+    @property
+    def shape(self) -> BatchShape:
+        return BatchShape(max(_ROUNDS_OF_LANES * self._game.batch.lanes, _FEWEST_LEAVES), 1, self._in_flight)
+
+    def submit(self, rows: Words, count: int, seed: int, depth_limit: int) -> Future[PlayoutSums]:
+        if not (self._single_threaded and depth_limit <= self._quick_at_depth):
+            # On a worker, a slow batch cannot hold the search past its deadline or a Ctrl-C.
+            return self._workers.submit(self._play_out, rows, count, seed, depth_limit)
+        future: Future[PlayoutSums] = Future()
+        try:
+            future.set_result(self._play_out(rows, count, seed, depth_limit))
+        except Exception as error:
+            future.set_exception(error)
+        return future
+
+    def _play_out(self, rows: Words, count: int, seed: int, depth_limit: int) -> PlayoutSums:
+        started = time.perf_counter()
+        sums = self._game.batch.playouts(rows, count, seed=seed, depth_limit=depth_limit)
+        self._quick_at_depth = depth_limit if time.perf_counter() - started < _QUICK_BATCH_SECONDS else -1
+        return sums
+
+
+class LogicSource:
+    """A `PlayoutSource` for a game without a propnet. A playout can take seconds, so it heeds `deadline`."""
+
+    shape = BatchShape(leaves=1, playouts_per_leaf=1, in_flight=1)
+
+    def __init__(self, game: Game) -> None:
+        self._game, self.positions, self.deadline = game, LogicPositions(game), Deadline(None)
+
+    def submit(self, rows: Words, count: int, seed: int, depth_limit: int) -> Future[PlayoutSums]:
+        game, choices, future = self._game, random.Random(seed), Future[PlayoutSums]()
+        starts = self.positions.unpack(rows.repeat(count, axis=0))
+        try:
+            games = [random_game(game, start, choices, depth_limit, self.deadline) for start in starts]
+        except OutOfTimeError:
+            return future  # the search is over, and cancels it
+        ends = self.positions.view_of([states[-1] for states in games])
+        goal_sums = ends.goals.reshape(len(rows), count, -1).sum(axis=1)
+        cut = (~ends.terminal).reshape(len(rows), count).sum(axis=1)
+        future.set_result(PlayoutSums(count, goal_sums, cut, sum(map(len, games)) - len(games), games))
+        return future

@@ -12,8 +12,8 @@ from urllib.parse import unquote_plus
 from aiohttp import web
 
 from host.ggp import messages
-from host.server.desk import Desk
-from host.server.settings import Settings
+from host.server.responder import Responder
+from host.server.settings import ServerSettings
 from propnet import Error
 
 STALL_SECONDS = 10.0
@@ -39,13 +39,15 @@ class Server:
 
 
 @contextlib.asynccontextmanager
-async def serving(settings: Settings, host: str, port: int) -> AsyncIterator[Server]:
+async def serving(settings: ServerSettings, host: str, port: int) -> AsyncIterator[Server]:
     """Serve while the block runs. A player whose code cannot be loaded raises before the port is open."""
     async with contextlib.AsyncExitStack() as stack:
-        desk = stack.enter_context(contextlib.closing(Desk(settings)))
-        await desk.prepared()
+        responder = stack.enter_context(contextlib.closing(Responder(settings)))
+        await responder.prepared()
         server = web.Server(
-            _Handler(desk, stack.enter_context(ThreadPoolExecutor(1, thread_name_prefix="parsing"))).handle,
+            _Handler(
+                responder, stack.enter_context(ThreadPoolExecutor(1, thread_name_prefix="parsing"))
+            ).handle,
             keepalive_timeout=STALL_SECONDS,  # this also bounds the wait for a request's headers
             lingering_time=STALL_SECONDS,
             max_line_size=MOST_PATH_BYTES,
@@ -58,12 +60,12 @@ async def serving(settings: Settings, host: str, port: int) -> AsyncIterator[Ser
         stack.push_async_callback(runner.cleanup)
         await web.TCPSite(runner, host, port).start()
         host, port = runner.addresses[0][:2]
-        yield Server(f"http://{f'[{host}]' if ':' in host else host}:{port}", desk.warm)
+        yield Server(f"http://{f'[{host}]' if ':' in host else host}:{port}", responder.warm)
 
 
 class _Handler:
-    def __init__(self, desk: Desk, parsing: ThreadPoolExecutor) -> None:
-        self._desk, self._parsing = desk, parsing
+    def __init__(self, responder: Responder, parsing: ThreadPoolExecutor) -> None:
+        self._responder, self._parsing = responder, parsing
 
     async def handle(self, request: web.BaseRequest) -> web.Response:
         arrived = time.monotonic()
@@ -72,7 +74,7 @@ class _Handler:
         if request.method not in ("GET", "POST"):
             return _refusal(405, "send a message by POST or GET", Allow="POST, GET, OPTIONS")
         try:
-            return _reply(await self._desk.answer(await self._parsed(await _text(request)), arrived))
+            return _reply(await self._responder.answer(await self._parsed(await _text(request)), arrived))
         except web.HTTPRequestEntityTooLarge:
             return _refusal(413, f"the message is over the limit of {messages.MOST_BYTES:,} bytes")
         except TimeoutError:

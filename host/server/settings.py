@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from host.search.player_spec import PlayerSpec
-from propnet.build.budget import MEGABYTES, SECONDS
-from propnet.reasoner import DEPTH_LIMIT
+from host.players.specs import PlayerSpec
+from propnet.build.child import MEGABYTES, SECONDS
+from propnet.playouts import DEPTH_LIMIT
 
 
 @dataclass(frozen=True)
-class Settings:
+class ServerSettings:
     player: PlayerSpec
     name: str = "propnet"
     margin: float = 0.5

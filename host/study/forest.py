@@ -4,33 +4,68 @@ The `mcts` player fills the engine's lanes from one large tree. At the budgets t
 it leaves most of them empty. Here each lane has a tree of its own, and all grow by a node at a time.
 """
 
+import math
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
+from host.roles import chance_seat, player_seats
 from host.scoring import Scale
-from host.search.chance import chance_seat
-from host.study import forest_loops as loops
-from host.study.lockstep import Turn
-from host.study.matches import Numbers, player_seats
-from host.study.part import Part
+from host.study.matches import Part
 from host.study.plan import PLAYOUTS_A_LEAF
 from propnet import Game
-from propnet.cpu.bits import Words, to_flags
+from propnet.batch.lockstep import Turn
+from propnet.support.bits import Flags, Numbers, Words
+from propnet.support.loops import compiled, inlined
 
 _MOST_NODES = 1 << 20
 
 
-def search(game: Game, budgets: Numbers, part: Part, turn: Turn) -> None:
-    """A policy. `budgets` has the playouts a move for each match and player; with 0 it stays random."""
+NONE = -1
+NODE = np.dtype(
+    [
+        ("parent", np.int32),
+        ("child", np.int32),
+        ("sibling", np.int32),
+        ("visits", np.int32),
+        ("mover", np.int32),  # the player whose choice alone decides the next state, or NONE
+        ("proven", np.bool_),
+    ],
+    align=True,
+)
+BANDIT = np.dtype(
+    [
+        ("first_arm", np.int32),
+        ("arms", np.int32),
+        ("arm_in", np.int32),  # the parent's arm that led here
+        ("goal", np.float32),  # once the node is proven
+    ]
+)
+ARM = np.dtype([("move", np.int32), ("visits", np.int32), ("total", np.float32)])
+_EXPLORATION, _CAUTION, _SPREAD = 0.4, 0.25, 0.5
+
+
+class Arrays(NamedTuple):
+    """Tree `t` has its root in node `t`. Goals run from 0 to 1."""
+
+    nodes: NDArray[np.void]
+    seats: NDArray[np.void]  # for each node and role
+    arms: NDArray[np.void]
+    chance: int
+
+
+def search(game: Game, budgets: Numbers, part: Part, turn: Turn, ranks: Numbers) -> None:
+    """An `Improver`. `budgets` has the playouts a move for each match and player; with 0 it stays random."""
     seats = np.array(player_seats(game))
-    due = np.where(turn.sight.choices[:, seats] > 1, budgets[turn.matches], 0)
+    due = np.where(turn.legal.counts[:, seats] > 1, budgets[turn.games], 0)
     for playouts in np.unique(due[due > 0]).tolist():
         places, players = np.nonzero(due == playouts)
         leaves = playouts // PLAYOUTS_A_LEAF
         most = max(_MOST_NODES // leaves, 1)
         for start in range(0, len(places), most):
             some, roles = places[start : start + most], seats[players[start : start + most]]
-            turn.ranks[some, roles] = _Forest(game, turn.rows[some], leaves, part).best_ranks(roles)
+            ranks[some, roles] = _Forest(game, turn.rows[some], leaves, part).best_ranks(roles)
 
 
 class _Forest:
@@ -38,42 +73,41 @@ class _Forest:
         self._batch, self._trees, self._leaves, self._part = game.batch, len(roots), leaves, part
         self._scale = Scale.of(game)
         size, chance = len(roots) * (leaves + 1) + 1, chance_seat(game)
-        self._arrays = loops.Arrays(
-            np.zeros(size, loops.NODE),
-            np.zeros((size, len(game.roles)), loops.SEAT),
-            np.zeros(size, loops.ARM),
-            loops.NONE if chance is None else chance,
+        self._arrays = Arrays(
+            np.zeros(size, NODE),
+            np.zeros((size, len(game.roles)), BANDIT),
+            np.zeros(size, ARM),
+            NONE if chance is None else chance,
         )
         self._states = np.empty((size, roots.shape[1]), np.uint64)
         self._nodes = self._arms = 0
-        self._arrays.nodes["parent"][: len(roots)] = loops.NONE
+        self._arrays.nodes["parent"][: len(roots)] = NONE
         self._attach(roots)
 
     def best_ranks(self, roles: Numbers) -> Numbers:
         for _ in range(self._leaves):
-            self._part.mind_the_clock()
+            self._part.deadline.check()
             nodes, seats, arms, _ = self._arrays
-            new = slice(self._nodes, loops.descend(self._arrays, self._trees, self._nodes, self._part.seed()))
+            new = slice(self._nodes, _descend(self._arrays, self._trees, self._nodes, self._part.seed()))
             if new.start < new.stop:
                 moves = arms["move"][seats["arm_in"][new]].astype(np.int64)
                 self._attach(self._batch.advance(self._states[nodes["parent"][new]], moves))
             elif nodes["proven"][: self._trees].all():
                 break
         ranks = np.zeros(self._trees, np.int64)
-        loops.choose(self._arrays, roles, ranks, self._part.seed())
+        _choose(self._arrays, roles, ranks, self._part.seed())
         return ranks
 
     def _attach(self, rows: Words) -> None:
         batch, view = self._batch, self._batch.view(rows)
-        legal = to_flags(view.legal)[:, : len(batch.moves)]
-        counts = np.add.reduceat(legal, batch.move_offsets[:-1], axis=1, dtype=np.int64)
-        moves = np.flatnonzero(legal.view(np.bool_)) % len(batch.moves)
+        legal = batch.legal_moves(view.legal)
+        moves, counts = legal.moves, legal.counts
         if self._arms + len(moves) > len(self._arrays.arms):
-            arms = np.zeros(4 * (self._arms + len(moves)), loops.ARM)
+            arms = np.zeros(4 * (self._arms + len(moves)), ARM)
             arms.view(np.uint8)[: self._arrays.arms.nbytes] = self._arrays.arms.view(np.uint8)
             self._arrays = self._arrays._replace(arms=arms)
         goals = self._mean_goals(rows)
-        loops.attach(self._arrays, self._nodes, self._arms, view.terminal, goals, moves, counts)
+        _attach(self._arrays, self._nodes, self._arms, view.terminal, goals, moves, counts)
         self._states[self._nodes : self._nodes + len(rows)] = rows
         self._nodes, self._arms = self._nodes + len(rows), self._arms + len(moves)
 
@@ -83,3 +117,131 @@ class _Forest:
         means = (sums.goal_sums + self._scale.middle * sums.cut[:, np.newaxis]) / PLAYOUTS_A_LEAF
         rewards: NDArray[np.float64] = self._scale.to_unit(means)
         return rewards
+
+
+@compiled
+def _descend(forest: Arrays, trees: int, used: int, seed: int) -> int:
+    """Add a node to each tree, from number `used` on, and return the new count.
+
+    A descent that ends in a proven node adds none.
+    """
+    nodes, seats, arms = forest.nodes, forest.seats, forest.arms
+    np.random.seed(seed % 2**32)  # numba's own generator, which is much quicker to call than one passed in
+    for root in range(trees):
+        node = root
+        while node != used and not nodes[node].proven:
+            for role in range(seats.shape[1]):
+                first, count = seats[node, role].first_arm, seats[node, role].arms
+                start = int(np.random.random() * count) if count > 1 else 0
+                best, highest = first + start, -math.inf
+                if count > 1 and role != forest.chance:
+                    width = _EXPLORATION * math.sqrt(math.log(nodes[node].visits + 1))
+                    for offset in range(start, start + count):
+                        arm = first + (offset if offset < count else offset - count)
+                        visits = arms[arm].visits
+                        if nodes[node].mover == NONE:
+                            # Thompson's rule. By UCB, bandits that choose at once fall into step, and
+                            # never learn what one of them gains by leaving it.
+                            width = _SPREAD * np.random.standard_normal()
+                        bound = arms[arm].total / visits + width / math.sqrt(visits) if visits else math.inf
+                        if bound > highest:
+                            best, highest = arm, bound
+                seats[used, role].arm_in = best
+            child = nodes[node].child
+            while child != NONE and not _same_way_in(seats, child, used):
+                child = nodes[child].sibling
+            if child == NONE:
+                nodes[used].parent, nodes[used].sibling = node, nodes[node].child
+                nodes[node].child = child = used
+            node = child
+        if node == used:
+            used += 1
+        elif node != root:
+            _credit(forest, node)
+    return used
+
+
+@compiled
+def _attach(
+    forest: Arrays,
+    first_node: int,
+    first_arm: int,
+    ended: Flags,
+    goals: NDArray[np.float64],
+    moves: Numbers,
+    counts: Numbers,
+) -> None:
+    """Give new nodes their `moves`, `counts` of them for each role, and pass their goals up."""
+    nodes, seats, taken = forest.nodes, forest.seats, 0
+    for index in range(len(ended)):
+        node, choosers, mover = first_node + index, 0, 0
+        for role in range(seats.shape[1]):
+            seat = seats[node, role]
+            seat.first_arm, seat.arms, seat.goal = first_arm + taken, counts[index, role], goals[index, role]
+            for _ in range(seat.arms):
+                forest.arms[first_arm + taken].move = moves[taken]
+                taken += 1
+            if seat.arms > 1:
+                choosers, mover = choosers + (2 if role == forest.chance else 1), role
+        nodes[node].child, nodes[node].proven = NONE, ended[index]
+        nodes[node].mover = mover if choosers < 2 else NONE
+        _credit(forest, node)
+
+
+@compiled
+def _choose(forest: Arrays, roles: Numbers, ranks: Numbers, seed: int) -> None:
+    """For each root, the rank of the role's move that is best for certain, or by a cautious estimate."""
+    nodes, seats = forest.nodes, forest.seats
+    np.random.seed(seed % 2**32)
+    for root in range(len(roles)):
+        role, highest, child = roles[root], -math.inf, nodes[root].child
+        while child != NONE:
+            own = seats[child, role]
+            arm = forest.arms[own.arm_in]
+            value = arm.total / arm.visits - _CAUTION / math.sqrt(arm.visits)
+            if nodes[child].proven and nodes[root].mover == role:
+                # A sure loss is worse than a move that has only looked bad.
+                value = own.goal if own.goal > 0 else -1.0
+            value += 1e-8 * np.random.random()
+            if value > highest:
+                ranks[root], highest = own.arm_in - seats[root, role].first_arm, value
+            child = nodes[child].sibling
+
+
+@inlined
+def _same_way_in(seats: NDArray[np.void], one: int, other: int) -> bool:
+    same = True
+    for role in range(seats.shape[1]):
+        same &= seats[one, role].arm_in == seats[other, role].arm_in
+    return same
+
+
+@inlined
+def _credit(forest: Arrays, leaf: int) -> None:
+    nodes, seats, node = forest.nodes, forest.seats, leaf
+    while nodes[node].parent != NONE:
+        parent = int(nodes[node].parent)
+        nodes[parent].visits += 1
+        for role in range(seats.shape[1]):
+            arm = forest.arms[seats[node, role].arm_in]
+            arm.visits += 1
+            arm.total += seats[leaf, role].goal
+        if nodes[node].proven and nodes[parent].mover != NONE:
+            _prove(nodes, seats, parent)
+        node = parent
+
+
+@inlined
+def _prove(nodes: NDArray[np.void], seats: NDArray[np.void], node: int) -> None:
+    """If its mover has a proven win, or only proven moves."""
+    mover, child, best, proven = nodes[node].mover, nodes[node].child, NONE, 0
+    while child != NONE:
+        if nodes[child].proven:
+            proven += 1
+            if best == NONE or seats[child, mover].goal > seats[best, mover].goal:
+                best = child
+        child = nodes[child].sibling
+    if proven == seats[node, mover].arms or seats[best, mover].goal >= 1:
+        nodes[node].proven = True
+        for role in range(seats.shape[1]):
+            seats[node, role].goal = seats[best, role].goal

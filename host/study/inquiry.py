@@ -1,17 +1,16 @@
-"""One game's study, part by part."""
+"""A study of one game, part by part, or of several to compare."""
 
 import contextlib
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 import numpy as np
 
+from host.roles import player_roles, player_seats
 from host.scoring import Scale, steps_needed
-from host.search.clock import Clock
 from host.study.casual import try_each_move
-from host.study.lockstep import play, play_and_sample
-from host.study.matches import Matches, player_seats
+from host.study.matches import Matches, Part, play, play_and_sample, play_one
 from host.study.outcomes import (
     MOST_PLAYERS,
     Ending,
@@ -20,17 +19,16 @@ from host.study.outcomes import (
     is_competitive,
     is_team_by_its_rules,
 )
-from host.study.part import OutOfTimeError, Part
-from host.study.plan import CASUAL_PLAYOUTS, FEWEST_CASUAL, FEWEST_SAMPLED, FEWEST_SKILLED, Plan
-from host.study.prediction import Sample, predict
+from host.study.plan import CASUAL_PLAYOUTS, FEWEST_CASUAL, FEWEST_SAMPLED, FEWEST_SKILLED, StudyPlan
+from host.study.prediction import MatchSample, predict
 from host.study.reach import Reach, best_play
-from host.study.results import Prediction, Solved, Study
-from host.study.settings import Settings
-from host.study.stepwise import play_one
+from host.study.results import Prediction, Report, Solved, Study
+from host.study.settings import StudySettings
 from host.study.tournament import Tournament
 from propnet import Game, LimitError
-from propnet.cpu.bits import Words
-from propnet.reasoner import DEPTH_LIMIT
+from propnet.playouts import DEPTH_LIMIT
+from propnet.support.bits import Words
+from propnet.support.deadline import Deadline, OutOfTimeError
 
 _Result = TypeVar("_Result")
 Progress = Callable[[str, float], None]
@@ -61,9 +59,9 @@ _ENDLESS = "No random match ended within the depth limit, so playouts have nothi
 class Inquiry:
     """Making one plays the trial matches that its `plan` rests on. They count in no figure."""
 
-    def __init__(self, game: Game, settings: Settings, progress: Progress) -> None:
+    def __init__(self, game: Game, settings: StudySettings, progress: Progress) -> None:
         self._game, self._settings, self._progress = game, settings, progress
-        self._players = [game.roles[seat] for seat in player_seats(game)]
+        self._players = list(player_roles(game))
         if len(self._players) > MOST_PLAYERS:
             raise LimitError(f"{game.name} has {len(self._players)} players; a study allows {MOST_PLAYERS}")
         self._left_out: dict[str, str] = {}
@@ -75,15 +73,15 @@ class Inquiry:
         self._gates = _gates(game)
         # Without a propnet a trial is too slow, and a match can be stopped at any step.
         self.depth_limit = settings.depth_limit or (steps_needed(game) if self._gates else DEPTH_LIMIT)
-        self._clock = Clock(settings.seconds)
-        self.plan = Plan(settings.effort, len(self._players))
+        self._deadline = Deadline(settings.seconds)
+        self.plan = StudyPlan(settings.effort, len(self._players))
         if self._gates:
             trial = self._random_play("trial matches", _TRIAL_MATCHES)
-            self.plan = Plan.after(trial, self._gates, settings.effort)
-        self._seconds_left = self._clock.left
+            self.plan = StudyPlan.after(trial, self._gates, settings.effort)
+        self._seconds_left = self._deadline.left
 
     def run(self, playouts: int) -> Study:
-        self._clock, game = Clock(self._seconds_left), self._game
+        self._deadline, game = Deadline(self._seconds_left), self._game
         if game.hides_information:
             self._leave_out(_HIDDEN, "casual", "skilled", "thinking", "best_play")
         if not self._gates:
@@ -152,7 +150,7 @@ class Inquiry:
             )
         return self._noted(played)
 
-    def _casual_play(self) -> Sample | None:
+    def _casual_play(self) -> MatchSample | None:
         if self.plan.casual_matches < FEWEST_CASUAL:
             self._leave_out(_TOO_LARGE, "casual")
         if "casual" in self._left_out:
@@ -168,9 +166,9 @@ class Inquiry:
         matches = self._noted([matches for matches, _ in played])
         self._levels["casual"] = matches, CASUAL_PLAYOUTS
         states = np.concatenate([states for _, states in played])
-        return Sample("casual", matches.goals, matches.finished, states)
+        return MatchSample("casual", matches.goals, matches.finished, states)
 
-    def _predict(self, casual: Sample | None) -> Prediction | None:
+    def _predict(self, casual: MatchSample | None) -> Prediction | None:
         """From casual matches, which say more about the game, unless there are too few."""
         count = self.plan.sampled_matches
         if count < FEWEST_SAMPLED:
@@ -182,7 +180,7 @@ class Inquiry:
                 sample = casual.first(count)
             else:
                 matches, states = play_and_sample(self._game, count, part)
-                sample = Sample("random", matches.goals, matches.finished, states)
+                sample = MatchSample("random", matches.goals, matches.finished, states)
             return self._unless_refused("prediction", predict(self._game, sample, self._scoring(), part))
         return None
 
@@ -218,7 +216,7 @@ class Inquiry:
             yield Part(
                 self.depth_limit,
                 np.random.default_rng([self._settings.seed, number]),
-                Clock(self._clock.left - (1 - time_share) * self._settings.seconds),
+                Deadline(self._deadline.left - (1 - time_share) * self._settings.seconds),
                 lambda done: self._progress(name, start + done * (end - start)),
             )
         except OutOfTimeError:
@@ -261,3 +259,21 @@ def _sizes(count: int, most: int, part: Part) -> Iterator[int]:
         size = min(count - done, most if done else min(most, _TRIAL_MATCHES))
         yield size
         done += size
+
+
+def study(
+    games: Sequence[Game], settings: StudySettings, progress: Progress = lambda doing, done: None
+) -> Report:
+    """Skilled players get the same budget in all of the games, so that these can be compared."""
+
+    def progress_of(number: int) -> Progress:
+        return lambda doing, done: progress(f"{games[number].name}: {doing}", (number + done) / len(games))
+
+    inquiries = [Inquiry(game, settings, progress_of(number)) for number, game in enumerate(games)]
+    playouts = settings.playouts or min(each.plan.skill for each in inquiries)
+    return Report(
+        seed=settings.seed,
+        effort=settings.effort,
+        depth_limit=max(each.depth_limit for each in inquiries),
+        studies=[each.run(playouts) for each in inquiries],
+    )

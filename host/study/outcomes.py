@@ -1,16 +1,17 @@
-"""Who won: from matches to odds."""
+"""Who won: from matches to odds, with their confidence intervals."""
 
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import betaincinv
 
 from host.scoring import Scale
-from host.study.intervals import estimate
-from host.study.matches import Flags, Matches, Numbers
-from host.study.results import Branching, Estimate, Lengths, Level, Outcome
-from propnet.batch import Batch
+from host.study.matches import Matches
+from host.study.results import CONFIDENCE, Branching, Estimate, Lengths, Level, Outcome
+from propnet.batch.states import Batch
+from propnet.support.bits import Flags, Numbers
 
 MOST_PLAYERS = 62  # an outcome has a bit for each
 UNFINISHED = 0
@@ -112,3 +113,30 @@ def _branching(matches: Matches) -> Branching:
     going = len(matches) - np.bincount(matches.lengths).cumsum()[:-1]
     mean = float(matches.branches.sum() / max(going.sum(), 1))
     return Branching(mean, matches.most_branches, (matches.branches / going).tolist())
+
+
+def estimate(samples: ArrayLike, least: float = 0, most: float = 1) -> Estimate:
+    """The mean of independent samples that lie from `least` to `most`, with its confidence interval.
+
+    That stays honest for few samples, rare outcomes, and results that never vary. For samples of 0 and 1
+    it is exactly the Clopper-Pearson interval.
+    """
+    values = np.asarray(samples, np.float64)
+    span = most - least
+    scaled, mean = (values - least) / span, float(values.mean())
+    low, high = least + span * _lower_bound(scaled), most - span * _lower_bound(1 - scaled)
+    return Estimate(mean, min(low, mean), max(high, mean))
+
+
+def _lower_bound(scaled: ArrayLike) -> float:
+    """Gaffke's bound: a quantile of the randomly weighted mean of the samples and one more of the worst kind.
+
+    The weights are uniform over the simplex. A beta distribution of the same two moments stands in for
+    that mean's, which it equals if the samples have only the two extreme values.
+    """
+    values = np.append(scaled, 0)
+    mean, variance = values.mean(), values.var() / (len(values) + 1)
+    if not mean:
+        return 0.0
+    size = mean * (1 - mean) / variance - 1
+    return float(betaincinv(mean * size, (1 - mean) * size, (1 - CONFIDENCE) / 2))

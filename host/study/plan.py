@@ -6,14 +6,12 @@ seed fixes the study on any machine.
 
 from dataclasses import dataclass
 
-from host.study.matches import Matches
+from host.study.matches import PARTS, Matches
 from host.study.settings import FEWEST_PLAYOUTS
 
 CASUAL_PLAYOUTS = 16
 PLAYOUTS_A_LEAF = 8
 PREDICTION_PLAYOUTS = 32
-PARTS = 10
-"""For prediction, a match is sampled once in each of this many equal parts."""
 TESTED_ONE_IN = 4
 FEWEST_CASUAL, FEWEST_SAMPLED, FEWEST_SKILLED = 20, 80, 10
 GROWTH = 4
@@ -30,7 +28,7 @@ _PROLONGING = 1.5
 
 
 @dataclass(frozen=True)
-class Plan:
+class StudyPlan:
     effort: float
     players: int
     steps: float = 1
@@ -40,7 +38,7 @@ class Plan:
     """None without a propnet."""
 
     @classmethod
-    def after(cls, pilot: Matches, gates: int, effort: float) -> "Plan":
+    def after(cls, pilot: Matches, gates: int, effort: float) -> "StudyPlan":
         steps, branches = float(pilot.lengths.mean()), float(pilot.branches.sum()) / len(pilot)
         return cls(effort, pilot.goals.shape[1], max(steps, 1), max(branches, 1), gates)
 

@@ -15,14 +15,13 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticD
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
-from host.study.intervals import estimate
-from host.study.matches import Flags, Numbers, player_seats
-from host.study.outcomes import Scoring
-from host.study.part import Part
-from host.study.plan import PARTS, PREDICTION_PLAYOUTS, TESTED_ONE_IN
+from host.roles import player_seats
+from host.study.matches import PARTS, Part
+from host.study.outcomes import Scoring, estimate
+from host.study.plan import PREDICTION_PLAYOUTS, TESTED_ONE_IN
 from host.study.results import Prediction, Predictor
 from propnet import Game
-from propnet.cpu.bits import Words, to_flags
+from propnet.support.bits import Flags, Numbers, Words, to_flags
 
 CLASSIFIERS = ("LDA", "QDA", "SVM", "kNN")
 _STATES_A_CALL = 256
@@ -34,7 +33,7 @@ _JITTER = 0.02
 
 
 @dataclass(frozen=True)
-class Sample:
+class MatchSample:
     """Independent matches, so any run of them is a random choice of whole matches."""
 
     level: str
@@ -46,11 +45,11 @@ class Sample:
     def __len__(self) -> int:
         return len(self.states)
 
-    def first(self, count: int) -> "Sample":
-        return Sample(self.level, self.goals[:count], self.finished[:count], self.states[:count])
+    def first(self, count: int) -> "MatchSample":
+        return MatchSample(self.level, self.goals[:count], self.finished[:count], self.states[:count])
 
 
-def predict(game: Game, sample: Sample, scoring: Scoring, part: Part) -> Prediction | str:
+def predict(game: Game, sample: MatchSample, scoring: Scoring, part: Part) -> Prediction | str:
     """Or the reason why there is nothing to predict."""
     tested = len(sample) // TESTED_ONE_IN
     if not scoring.competitive:
@@ -66,7 +65,7 @@ def predict(game: Game, sample: Sample, scoring: Scoring, part: Part) -> Predict
     guesses: dict[str, list[Numbers]] = {name: [] for name in CLASSIFIERS}
     for size in sizes:
         for name, guess in classify(training_states[:size], labels[:size], test_states, part.random):
-            part.mind_the_clock()
+            part.deadline.check()
             guesses[name].append(guess.reshape(tested, PARTS))
         part.progress(0.8 * size / sizes[-1])
     predictors = {name: judge(own[-1], truth, own) for name, own in guesses.items()}
@@ -134,7 +133,7 @@ def _holds_from(flags: Flags) -> NDArray[np.float64]:
 
 def _play_out(game: Game, states: Words, scoring: Scoring, part: Part) -> Numbers:
     """The commonest outcome of random games from each state."""
-    part.mind_the_clock()
+    part.deadline.check()
     rows, seed = states.repeat(PREDICTION_PLAYOUTS, axis=0), part.seed()
     sums = game.batch.playouts(rows, 1, seed=seed, depth_limit=part.depth_limit)
     outcomes = scoring.outcomes(sums.goal_sums[:, player_seats(game)], sums.cut == 0).reshape(

@@ -3,16 +3,15 @@
 from collections.abc import Iterable
 
 from host.search.exact.solver import Solution, TooLargeError, solve
-from host.study.part import OutOfTimeError, Part
+from host.study.matches import Part
 from host.study.results import NeverLegal
 from propnet import Game, LimitError, RuleError
-from propnet.build.budget import Budget
+from propnet.build.child import BuildBudget, Child
 from propnet.gdl.dependencies import INPUT
-from propnet.gdl.reading import read
-from propnet.gdl.source import Source
-from propnet.lint.budgeted import in_child
-from propnet.lint.positions import Positions
-from propnet.lint.survey import Survey
+from propnet.gdl.reading import sheet_of
+from propnet.lint.grounded import ask_grounder
+from propnet.lint.survey import Inspector, Survey
+from propnet.support.deadline import OutOfTimeError
 
 _MOST_SOLVED_STATES = 250_000
 
@@ -21,8 +20,8 @@ class Reach:
     """It visits the states nearest the start, which in a small game are all."""
 
     def __init__(self, game: Game, part: Part) -> None:
-        self._game, self._positions = game, Positions(game.batch)
-        self._survey = Survey(self._positions, part.depth_limit)
+        self._game, self._inspector = game, Inspector(game.batch)
+        self._survey = Survey(self._inspector, part.depth_limit)
         self._declared = _declared(game, part)
 
     def never_legal(self, offered: Iterable[tuple[str, str]]) -> NeverLegal:
@@ -33,7 +32,7 @@ class Reach:
             for seat, role in enumerate(roles)
             for move in batch.rules.vocabulary.moves_of(seat)
         ]
-        seen = self._positions.moves_seen().union(offered)
+        seen = self._inspector.moves_seen().union(offered)
         unseen = [each for each in grounded if each not in seen]
         impossible = sorted(self._declared.difference(grounded))
         candidates = len(grounded) + len(impossible)
@@ -45,9 +44,9 @@ class Reach:
 def best_play(game: Game, part: Part) -> Solution | str:
     """Or the reason why it is not known."""
     try:
-        return solve(game, most_states=_MOST_SOLVED_STATES, most_seconds=part.clock.left)
+        return solve(game, most_states=_MOST_SOLVED_STATES, most_seconds=part.deadline.left)
     except TooLargeError:
-        part.mind_the_clock()
+        part.deadline.check()
         return "The game has too many positions to solve in passing."
     except (LimitError, RuleError) as error:
         return f"{error}."
@@ -55,12 +54,12 @@ def best_play(game: Game, part: Part) -> Solution | str:
 
 def _declared(game: Game, part: Part) -> set[tuple[str, str]]:
     """Grounding drops a move that no rule can make legal, so `input` is asked."""
-    sheet, _ = read(Source.from_text(game.name, game.text))
+    sheet = sheet_of(game.name, game.text)
     if all(rule.head.relation != INPUT for rule in sheet.rules):
         return set()
     try:
-        budget = Budget(max(part.clock.left, 1))
-        (answers,) = in_child(budget, "propnet.lint.probes:ask", sheet, [])
+        budget = BuildBudget(max(part.deadline.left, 1))
+        (answers,) = Child(budget, "grounding", ask_grounder, sheet, [])
     except LimitError:
         raise OutOfTimeError from None
     return {

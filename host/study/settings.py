@@ -7,7 +7,7 @@ FEWEST_PLAYOUTS, MOST_PLAYOUTS = 64, 1 << 20
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
+class StudySettings:
     effort: float = 1.0
     """Scales the number of matches."""
     playouts: int | None = None

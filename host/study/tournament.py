@@ -4,16 +4,16 @@ import math
 
 import numpy as np
 
+from host.roles import player_seats
 from host.scoring import Scale
-from host.study import lockstep
 from host.study.forest import search
-from host.study.intervals import estimate
-from host.study.matches import Matches, player_seats
-from host.study.outcomes import mean_goal, win_shares
-from host.study.part import Part
+from host.study.matches import Matches, Part, play
+from host.study.outcomes import estimate, mean_goal, win_shares
 from host.study.plan import rungs
 from host.study.results import Rung
 from propnet import Game
+from propnet.batch.lockstep import Turn
+from propnet.support.bits import Numbers
 
 _MOST_AT_ONCE = 512
 
@@ -57,11 +57,11 @@ class Tournament:
         tables += [np.where(thinks_longer, more, fewer) for more, fewer in rungs(self._playouts)]
         budgets, taken = np.concatenate(tables), 0
 
-        def policy(turn: lockstep.Turn) -> None:
+        def improve(turn: Turn, ranks: Numbers) -> None:
             nonlocal taken
-            search(self._game, budgets, part, turn)
+            search(self._game, budgets, part, turn, ranks)
             taken += 1
-            done = max(min(taken / steps, 0.95), 1 - len(turn.matches) / len(budgets))
+            done = max(min(taken / steps, 0.95), 1 - len(turn.games) / len(budgets))
             part.progress(shown[0] + done * (shown[1] - shown[0]))
 
-        self.heats.append(lockstep.play(self._game, list(map(len, tables)), part, policy))
+        self.heats.append(play(self._game, list(map(len, tables)), part, improve))

@@ -13,21 +13,25 @@ _Step = Annotated[int, msgspec.Meta(ge=0)]
 _Seconds = Annotated[float, msgspec.Meta(ge=0.05, le=60)]
 
 
-class _Request(msgspec.Struct, tag_field="do", tag=str.lower, forbid_unknown_fields=True): ...
+def _verb(class_name: str) -> str:
+    return class_name.removesuffix("Request").lower()
 
 
-class Menu(_Request): ...
+class _Request(msgspec.Struct, tag_field="do", tag=_verb, forbid_unknown_fields=True): ...
 
 
-class Game(_Request):
+class MenuRequest(_Request): ...
+
+
+class GameRequest(_Request):
     name: str
 
 
-class Rules(_Request):
+class RulesRequest(_Request):
     text: str
 
 
-class Match(_Request):
+class MatchRequest(_Request):
     name: str
 
 
@@ -35,94 +39,104 @@ class _AtTable(_Request):
     table: str
 
 
-class Describe(_AtTable): ...
+class DescribeRequest(_AtTable): ...
 
 
-class Close(_AtTable): ...
+class CloseRequest(_AtTable): ...
 
 
-class Save(_AtTable): ...
+class SaveRequest(_AtTable): ...
 
 
-class Undo(_AtTable): ...
+class UndoRequest(_AtTable): ...
 
 
-class Look(_AtTable):
+class LookRequest(_AtTable):
     step: _Step | None = None
 
 
-class Play(_AtTable):
+class PlayRequest(_AtTable):
     step: _Step
     role: str
     move: str
 
 
-class Pause(_AtTable):
+class PauseRequest(_AtTable):
     paused: bool
 
 
-class Seat(_AtTable):
+class SeatRequest(_AtTable):
     players: list[str]
     seconds: _Seconds
 
 
-class Rewind(_AtTable):
+class RewindRequest(_AtTable):
     step: _Step
 
 
-class Analyse(_AtTable):
+class AnalyseRequest(_AtTable):
     step: _Step
 
 
-class Find(_AtTable):
+class FindRequest(_AtTable):
     text: Annotated[str, msgspec.Meta(max_length=200)]
 
 
-class Inspect(_AtTable):
+class InspectRequest(_AtTable):
     subject: str | int
     step: _Step | None = None
 
 
-Opening = Game | Rules | Match
-Order = Undo | Play | Pause | Seat | Rewind | Analyse
-Request = Menu | Opening | Order | Describe | Close | Save | Look | Find | Inspect
+Opening = GameRequest | RulesRequest | MatchRequest
+Order = UndoRequest | PlayRequest | PauseRequest | SeatRequest | RewindRequest | AnalyseRequest
+Request = (
+    MenuRequest
+    | Opening
+    | Order
+    | DescribeRequest
+    | CloseRequest
+    | SaveRequest
+    | LookRequest
+    | FindRequest
+    | InspectRequest
+)
 
 decode = msgspec.json.Decoder(Request).decode
 
 
 def answer(tables: Tables, request: Request) -> object:
     match request:
-        case Menu():
+        case MenuRequest():
             return {"games": list(tables.menu.games), "matches": list(tables.menu.matches), **_first(tables)}
-        case Game(name):
+        case GameRequest(name):
             return {"table": tables.open_game(name)}
-        case Rules(text):
+        case RulesRequest(text):
             return {"table": tables.open_rules(text)}
-        case Match(name):
+        case MatchRequest(name):
             return {"table": tables.open_match(name)}
-        case Close(key):
+        case CloseRequest(key):
             tables.close(key)
-        case Describe(key):
+        case DescribeRequest(key):
             return game_view(tables[key])
-        case Look(key, step):
+        case LookRequest(key, step):
             return match_view(tables[key], step)
-        case Save(key):
+        case SaveRequest(key):
             return tables[key].as_record()
-        case Find(key, text):
+        case FindRequest(key, text):
             return tables[key].wiring().find(text)
-        case Inspect(key, subject, step):
+        case InspectRequest(key, subject, step):
             return wiring_view(tables[key], subject, step)
-        case Play(key, step, role, move):
+        case PlayRequest(key, step, role, move):
             tables[key].play(step, role, move)
-        case Undo(key):
+        case UndoRequest(key):
             tables[key].undo()
-        case Pause(key, paused):
+        case PauseRequest(key, paused):
             tables[key].pause(paused)
-        case Seat(key, players, seconds):
+        case SeatRequest(key, players, seconds):
             tables[key].seat(players, seconds)
-        case Rewind(key, step):
+        case RewindRequest(key, step):
             tables[key].rewind(step)
-        case Analyse(key, step):
+        case AnalyseRequest(key, step):
             tables[key].analyse(step)
     return {}
 
@@ -135,5 +149,5 @@ def _first(tables: Tables) -> Json:
     """The request that opens what the command line named first."""
     menu = tables.menu
     if menu.records:
-        return {"first": Match(next(iter(menu.matches)))}
-    return {"first": Game(next(iter(menu.games)) if menu.sheets else "connect_four")}
+        return {"first": MatchRequest(next(iter(menu.matches)))}
+    return {"first": GameRequest(next(iter(menu.games)) if menu.sheets else "connect_four")}

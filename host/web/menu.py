@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import TypeVar
 
 import gdl_games
+from host.players.built_in import KINDS
 from host.players.documents import as_text
-from host.players.seating import seats_of
-from host.search.kinds import KINDS
-from host.search.player_spec import PlayerSpec
+from host.players.specs import PlayerSpec
+from host.roles import player_roles
 from propnet import ArgumentError, Game
-from propnet.build.budget import MEGABYTES, SECONDS
-from propnet.loading import path_of
-from propnet.reasoner import DEPTH_LIMIT
+from propnet.build.child import MEGABYTES, SECONDS
+from propnet.game import path_of
+from propnet.playouts import DEPTH_LIMIT
 
 HUMAN = "human"
 
@@ -57,7 +57,7 @@ class Menu:
 
     def usual_players(self, game: Game) -> list[str]:
         """A person, against the first program on offer that can take all the other seats."""
-        others, offered = len(seats_of(game)) - 1, self.players_for(game)
+        others, offered = len(player_roles(game)) - 1, self.players_for(game)
         programs = [
             name for name in offered if name != HUMAN and (others == 1 or not offered[name].is_remote)
         ]

@@ -7,9 +7,9 @@ from typing import Any
 
 from host.layout.grid import Grid, Symbols
 from host.layout.pieces import visible_pieces
-from host.search.human_player import natural_order
 from host.web.looks import figures
 from propnet import Game, State
+from propnet.gdl.kif import natural_order
 
 _MOST_MOVES_TRIED = 100
 

@@ -7,15 +7,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from host.layout.survey import grid_of
-from host.players.documents import as_text
-from host.players.record import Record, Turn, replay
-from host.players.seating import by_role, names_by_role, seats_of
+from host.players.record import Record, record_of, replay
+from host.players.seating import by_role, names_by_role
+from host.players.specs import PlayerSpec
+from host.roles import player_roles
 from host.search.analysis import Analysis
-from host.search.player_spec import PlayerSpec
+from host.search.match import Manager
 from host.web.menu import HUMAN, Menu, pick, timed
 from host.web.picture import Picture
-from host.web.sitting import Moment, Progress, Sitting
-from host.web.thinking import sliced, think
+from host.web.runner import MatchRunner, MatchStatus, Moment, sliced, steps_of, think
 from host.web.wiring import Wiring
 from propnet import ArgumentError, Error, Game
 
@@ -32,40 +32,38 @@ class Table:
         self.picture = Picture(game, grid) if (grid := grid_of(game)) else None
         self.players, self.seconds = menu.usual_players(game), 1.0
         self._lock = threading.RLock()
-        self._sitting: Sitting | None = None
+        self._runner: MatchRunner | None = None
         self._advising: threading.Event | None = None
         self._stored = [Moment(game.initial_state)]
         if record is None:
-            self._sit(self._stored, paused=False)
+            self._run_from(self._stored, paused=False)
         else:
-            replay(record, game)
-            for turn in record.steps:
-                self._stored.append(self._stored[-1].followed_by(game, turn.moves, turn.seconds))
+            self._stored += [Moment(step.after, step) for step in replay(record, game).steps]
 
     @property
-    def progress(self) -> Progress:
-        progress = self._sitting.progress if self._sitting else Progress(tuple(self._stored))
+    def progress(self) -> MatchStatus:
+        progress = self._runner.progress if self._runner else MatchStatus(tuple(self._stored))
         if self._advising and not self._advising.is_set():
             return replace(progress, activity=progress.activity or "Analysing")
         return progress
 
     @property
     def paused(self) -> bool:
-        return bool(self._sitting and self._sitting.paused)
+        return bool(self._runner and self._runner.paused)
 
     @property
     def people(self) -> list[int]:
         """The places among the roles of those whom a person plays."""
-        seats = zip(seats_of(self.game), self.players, strict=True)
+        seats = zip(player_roles(self.game), self.players, strict=True)
         return [self.game.roles.index(role) for role, name in seats if name == HUMAN and not self.record]
 
-    def confidant(self, progress: Progress) -> int | None:
+    def secret_seat(self, progress: MatchStatus) -> int | None:
         """The one role whose percepts are all that may be shown, while there is such a role."""
         if self.game.hides_information and self.people and not self.has_ended(progress):
             return self.people[0]
         return None
 
-    def has_ended(self, progress: Progress) -> bool:
+    def has_ended(self, progress: MatchStatus) -> bool:
         moments = progress.moments
         return len(moments) > self.menu.depth_limit or self.game.is_terminal(moments[-1].state)
 
@@ -79,7 +77,7 @@ class Table:
 
     def seat(self, players: Sequence[str], seconds: float) -> None:
         """The match goes on with these players, unless they could not join it."""
-        if len(players) != len(seats := seats_of(self.game)):
+        if len(players) != len(seats := player_roles(self.game)):
             raise ArgumentError(f"name one player for each of {', '.join(seats)}")
         specs = self._specs(players, seconds)
         if self.game.hides_information and list(players).count(HUMAN) > 1:
@@ -90,7 +88,7 @@ class Table:
                 self.game.hides_information and list(players) != self.players
             )
             self.players, self.seconds = list(players), seconds
-            self._sit([Moment(self.game.initial_state)] if must_restart else moments, paused=self.paused)
+            self._run_from([Moment(self.game.initial_state)] if must_restart else moments, paused=self.paused)
 
     def rewind(self, step: int, *, paused: bool = False) -> None:
         """Play on from the position after this many steps."""
@@ -100,7 +98,7 @@ class Table:
                 raise ArgumentError(f"the match has no step {step}")
             if step and any(spec.is_remote for spec in self._specs(self.players, self.seconds)):
                 raise ArgumentError("a remote player cannot take a move back; start a new match")
-            self._sit([*moments[:step], replace(moments[step], searches={})], paused=paused)
+            self._run_from([*moments[:step], replace(moments[step], searches={})], paused=paused)
 
     def undo(self) -> None:
         """Go back to a person's last choice; or with no person, one step, and pause."""
@@ -109,11 +107,11 @@ class Table:
                 raise ArgumentError("there is no move to take back")
             self.rewind(step, paused=not self.people)
 
-    def undo_step(self, progress: Progress) -> int | None:
+    def undo_step(self, progress: MatchStatus) -> int | None:
         steps = [
-            step
-            for step, moment in enumerate(progress.moments[1:])
-            if not self.people or not all(moment.forced[seat] for seat in self.people)
+            step.number - 1
+            for step in steps_of(progress.moments)
+            if not self.people or not all(step.forced[seat] for seat in self.people)
         ]
         return steps[-1] if steps and not self.record else None
 
@@ -133,7 +131,9 @@ class Table:
     def choosers(self, moment: Moment) -> list[str]:
         if self.game.is_terminal(moment.state):
             return []
-        return [role for role in seats_of(self.game) if len(self.game.legal_moves(moment.state, role)) > 1]
+        return [
+            role for role in player_roles(self.game) if len(self.game.legal_moves(moment.state, role)) > 1
+        ]
 
     def as_record(self) -> Record:
         """Only a finished match, as `propnet play --record` stores it."""
@@ -142,19 +142,8 @@ class Table:
             return self.record
         if not self.has_ended(progress):
             raise ArgumentError("a match can be saved when it has ended")
-        state = progress.moments[-1].state
         names = names_by_role(game, self._specs(self.players, self.seconds))
-        return Record(
-            game=as_text(game.name),
-            roles=game.roles,
-            players=tuple(name and as_text(name) for name in names),
-            goals=game.goals(state) if game.is_terminal(state) else None,
-            steps=tuple(
-                Turn(moment.moves, tuple(round(each, 4) for each in moment.seconds))
-                for moment in progress.moments[1:]
-            ),
-            rules=game.text,
-        )
+        return record_of(game, names, Manager(game, steps=steps_of(progress.moments)).result())
 
     def wiring(self) -> Wiring:
         """The first call grounds the rules."""
@@ -165,8 +154,8 @@ class Table:
     def close(self) -> None:
         with self._lock:
             self._stop_advising()
-            if self._sitting:
-                self._sitting.close()
+            if self._runner:
+                self._runner.close()
 
     @functools.cached_property
     def _wiring(self) -> Wiring:
@@ -179,16 +168,16 @@ class Table:
         offered = self.menu.players_for(self.game)
         return by_role(self.game, [timed(pick(offered, name, "player"), seconds) for name in players])
 
-    def _sit(self, moments: Sequence[Moment], *, paused: bool) -> None:
+    def _run_from(self, moments: Sequence[Moment], *, paused: bool) -> None:
         self.close()
         specs = self._specs(self.players, self.seconds)
-        self._sitting = Sitting(self.game, specs, moments, self.menu, paused=paused, after=self._sitting)
+        self._runner = MatchRunner(self.game, specs, moments, self.menu, paused=paused, after=self._runner)
         self.record = None
 
-    def _under_way(self) -> Sitting:
-        if self._sitting is None:
+    def _under_way(self) -> MatchRunner:
+        if self._runner is None:
             raise ArgumentError("this is a stored match; play on from one of its steps first")
-        return self._sitting
+        return self._runner
 
     def _stop_advising(self) -> None:
         if self._advising:

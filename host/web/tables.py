@@ -7,7 +7,7 @@ from collections import OrderedDict
 
 from host.players import documents
 from host.players.record import Record, read_record
-from host.players.sheet import Sheet
+from host.players.specs import GameSpec
 from host.web.menu import Menu, pick
 from host.web.table import Table
 from propnet import Error, SheetError
@@ -74,7 +74,7 @@ class Tables:
     def _add(self, name: str, text: str, record: Record | None = None) -> str:
         menu, key = self.menu, secrets.token_urlsafe(12)
         try:
-            game = Sheet(name, text, menu.engine, menu.build_seconds, menu.build_megabytes).load()
+            game = GameSpec(name, text, menu.engine, menu.build_seconds, menu.build_megabytes).load()
         except SheetError as error:
             raise BrokenRulesError(str(error), name, text) from None
         table = Table(game, menu, record)

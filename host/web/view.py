@@ -4,14 +4,15 @@ from collections.abc import Set
 from typing import Any
 
 from host.players.documents import as_text
-from host.players.seating import seats_of
-from host.search.human_player import natural_order
+from host.roles import player_roles
+from host.search.match import Step
 from host.web.looks import badge
 from host.web.picture import Clicks
-from host.web.sitting import Moment, Progress
+from host.web.runner import MatchStatus, Moment, steps_of
 from host.web.table import Table
 from host.web.wiring import Values
 from propnet import RuleError
+from propnet.gdl.kif import natural_order
 
 Json = dict[str, Any]
 
@@ -27,7 +28,11 @@ def game_view(table: Table) -> Json:
         "rules": game.text,
         "warnings": [as_text(each) for each in game.warnings],
         "roles": [
-            {"name": role, "chance": role not in seats_of(game), "badge": badge(role, game.roles, figures)}
+            {
+                "name": role,
+                "chance": role not in player_roles(game),
+                "badge": badge(role, game.roles, figures),
+            }
             for role in game.roles
         ],
         "offered": list(table.menu.players_for(game)),
@@ -39,7 +44,7 @@ def game_view(table: Table) -> Json:
 def match_view(table: Table, step: int | None) -> Json:
     """The match, with the position after `step` steps, or the latest."""
     progress, record = table.progress, table.record
-    moments, seat = progress.moments, table.confidant(progress)
+    moments, seat = progress.moments, table.secret_seat(progress)
     step = _within(progress, step)
     is_latest = step == len(moments) - 1
     view = {
@@ -54,7 +59,7 @@ def match_view(table: Table, step: int | None) -> Json:
         "ended": bool(record) or table.has_ended(progress),
         "canUndo": table.undo_step(progress) is not None,
         "secret": seat is not None,
-        "history": [_history_entry(moment, seat) for moment in moments[1:]],
+        "history": [_history_entry(each, seat) for each in steps_of(moments)],
         "awaited": [_choice(table, moments[step], role, seat) for role in progress.awaited if is_latest],
         "goals": None,
         "position": None,
@@ -77,8 +82,8 @@ def match_view(table: Table, step: int | None) -> Json:
 def wiring_view(table: Table, subject: str | int, step: int | None) -> Json:
     wiring, progress = table.wiring(), table.progress
     step, moments = _within(progress, step), progress.moments
-    if table.confidant(progress) is None:
-        moves = moments[step + 1].moves if step + 1 < len(moments) else ()
+    if table.secret_seat(progress) is None:
+        moves = steps_of(moments)[step].moves if step + 1 < len(moments) else ()
         played = dict(zip(table.game.roles, moves, strict=False))
         values = Values(wiring.graph, table.game.fluents(moments[step].state), played)
     else:
@@ -86,29 +91,29 @@ def wiring_view(table: Table, subject: str | int, step: int | None) -> Json:
     return {"tree": wiring.behind(wiring.node_of(subject), values), "nodes": len(wiring.graph)}
 
 
-def _within(progress: Progress, step: int | None) -> int:
+def _within(progress: MatchStatus, step: int | None) -> int:
     last = len(progress.moments) - 1
     return last if step is None else min(step, last)
 
 
-def _history_entry(moment: Moment, confidant: int | None) -> Json:
-    seats = range(len(moment.moves)) if confidant is None else [confidant]
-    chosen = [seat for seat in seats if not moment.forced[seat]]
-    if not chosen and confidant is None:
-        chosen = [seat for seat in seats if moment.moves[seat].lower() != "noop"] or list(seats)
+def _history_entry(step: Step, secret_seat: int | None) -> Json:
+    seats = range(len(step.moves)) if secret_seat is None else [secret_seat]
+    chosen = [seat for seat in seats if not step.forced[seat]]
+    if not chosen and secret_seat is None:
+        chosen = [seat for seat in seats if step.moves[seat].lower() != "noop"] or list(seats)
     return {
-        "moves": [{"role": seat, "move": moment.moves[seat]} for seat in chosen],
+        "moves": [{"role": seat, "move": step.moves[seat]} for seat in chosen],
         "percepts": [
-            {"role": seat, "terms": sorted(moment.percepts[seat], key=natural_order)}
+            {"role": seat, "terms": sorted(step.percepts[seat], key=natural_order)}
             for seat in seats
-            if moment.percepts and moment.percepts[seat]
+            if step.percepts and step.percepts[seat]
         ],
     }
 
 
-def _choice(table: Table, moment: Moment, role: str, confidant: int | None) -> Json:
+def _choice(table: Table, moment: Moment, role: str, secret_seat: int | None) -> Json:
     seat = table.game.roles.index(role)
-    clicks = table.picture.clicks(moment.state, seat) if table.picture and confidant is None else {}
+    clicks = table.picture.clicks(moment.state, seat) if table.picture and secret_seat is None else {}
     moves = sorted(table.game.legal_moves(moment.state, role), key=natural_order)
     return {"role": seat, "moves": [_move(move, clicks) for move in moves]}
 

@@ -1,4 +1,4 @@
-"""The results of a sheet's stages, as they come."""
+"""The results of a sheet's stages, as they come from the cache or from a child process."""
 
 import os
 import threading
@@ -7,72 +7,76 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from typing import Any
 
-from propnet import cache
-from propnet.build.budget import Budget
-from propnet.build.run import Run
-from propnet.build.stages import STAGES, Made, cache_key
+from propnet.build.child import BuildBudget, Child
+from propnet.build.stages import Made, Stage, make
+from propnet.errors import Error, LimitError
 from propnet.gdl.source import Source
+from propnet.support import cache
 
 Progress = Callable[[str], None]
 
 
 class Build:
-    """A stage must be started together with, or after, those that it needs.
+    """Work under way is stopped when the build is collected, and when the program ends."""
 
-    Work under way is stopped when the build is collected, and when the program ends.
-    """
-
-    def __init__(self, source: Source, budget: Budget) -> None:
+    def __init__(self, source: Source, budget: BuildBudget) -> None:
         self.source, self._budget = source, budget
-        self._results: dict[str, Future[Any]] = {}
-        self._runs: list[Run] = []
+        self._results: dict[Stage[Any], Future[Any]] = {}
+        self._children: list[Child[Any]] = []
         self._lock = threading.Lock()
-        self._orphaned: list[str] = []  # stages that were under way when this process was forked
-        weakref.finalize(self, _stop, self._runs)
+        self._orphaned: list[Stage[Any]] = []  # those that were under way when this process was forked
+        weakref.finalize(self, _stop, self._children)
         _BUILDS.add(self)
 
     @property
     def cpu_seconds(self) -> float:
-        return sum(run.cpu_seconds for run in self._runs)
+        return sum(child.cpu_seconds for child in self._children)
 
-    def start(self, *stages: str) -> None:
-        """Take what the cache has, and make the rest in the background."""
+    def start(self, *stages: Stage[Any]) -> None:
+        """Take what the cache has, and make the rest in the background, in this order."""
         with self._lock:
-            missing = {}
+            keys = {}
             stages, self._orphaned = (*self._orphaned, *stages), []
             for stage in stages:
                 if stage not in self._results:
-                    key = cache_key(self.source, stage)
-                    value = cache.fetch(key) if STAGES[stage].cached else None
-                    if value is None:
-                        missing[stage] = key
-                    else:
+                    key = stage.cache_key(self.source)
+                    if stage.cached and (value := cache.fetch(key)) is not None:
                         self._results[stage] = Future()
                         self._results[stage].set_result(value)
-            if missing:
-                made: Made = {stage: self.if_ready(stage) for stage in ("rules", "phased")}
-                self._runs.append(Run({"source": self.source, **made}, missing, self._budget))
-                self._results |= self._runs[-1].results
+                    else:
+                        keys[stage] = key
+            if keys:
+                self._make(keys)
 
-    def result(self, stage: str, progress: Progress | None = None) -> Any:
+    def result(self, stage: Stage[Made], progress: Progress | None = None) -> Made:
         self.start(stage)
-        if progress and not self._results[stage].done():
-            progress(STAGES[stage].description)
-        return self._results[stage].result()
+        result: Future[Made] = self._results[stage]
+        if progress and not result.done():
+            progress(stage.description)
+        return result.result()
 
-    def has_ended(self, stage: str, *, within: float = 0) -> bool:
+    def has_ended(self, stage: Stage[Any], *, within: float = 0) -> bool:
         """Whether a started stage has a result, or has failed."""
         result = self._started(stage)
         return result is not None and bool(wait([result], within).done if within else result.done())
 
-    def if_ready(self, stage: str) -> Any | None:
+    def if_ready(self, stage: Stage[Made]) -> Made | None:
         result = self._started(stage)
         return result.result() if result and result.done() and not result.exception() else None
 
     def stop(self) -> None:
-        _stop(self._runs)
+        _stop(self._children)
 
-    def _started(self, stage: str) -> Future[Any] | None:
+    def _make(self, keys: dict[Stage[Any], str]) -> None:
+        needs = {stage.need: self.if_ready(stage.need) for stage in keys if stage.need}
+        ready = {need: value for need, value in needs.items() if value is not None}
+        name, results = self.source.name, {stage: Future[Any]() for stage in keys}
+        child = Child(self._budget, f"{name}: {next(iter(keys)).description}", make, self.source, ready, keys)
+        self._children.append(child)
+        self._results |= results
+        threading.Thread(target=_collect, args=(child, name, results), name="build", daemon=True).start()
+
+    def _started(self, stage: Stage[Made]) -> Future[Made] | None:
         if self._orphaned:
             self.start()
         return self._results.get(stage)
@@ -82,6 +86,28 @@ class Build:
         self._lock = threading.Lock()
         self._orphaned += [stage for stage, result in self._results.items() if not result.done()]
         self._results = {stage: result for stage, result in self._results.items() if result.done()}
+
+
+def _collect(child: Child[Any], name: str, results: dict[Stage[Any], Future[Any]]) -> None:
+    """A failure is the result of all the stages that are not yet made."""
+    waiting = list(results)
+    try:
+        for value in child:
+            stage = waiting.pop(0)
+            child.begin(f"{name}: {(waiting or [stage])[0].description}")
+            results[stage].set_result(value)
+    except Exception as error:
+        # By now the process is gone, so whoever is told has its memory back.
+        failure = LimitError("the result does not fit in memory") if isinstance(error, MemoryError) else error
+        if waiting and isinstance(failure, Error) and not str(failure).startswith(name):
+            failure = type(failure)(f"{name}: while {waiting[0].description}, {failure}")
+        for stage in waiting:
+            results[stage].set_exception(failure)
+
+
+def _stop(children: list[Child[Any]]) -> None:
+    for child in children:
+        child.stop()
 
 
 _BUILDS: weakref.WeakSet[Build] = weakref.WeakSet()
@@ -94,8 +120,3 @@ def _after_fork() -> None:
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_after_fork)
-
-
-def _stop(runs: list[Run]) -> None:
-    for run in runs:
-        run.stop()

@@ -1,124 +1,142 @@
-"""What each stage makes. The heavy imports are inside them, so that only the child process pays."""
+"""The stages of a build, each made from the one that it needs.
+
+The heavy imports are inside the functions, so that only the child process pays for them.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
-from propnet import cache
 from propnet.gdl.source import Source
+from propnet.support import cache
 
 if TYPE_CHECKING:
-    from propnet.circuit.playout import Playout
     from propnet.circuit.rules import Rules
-    from propnet.cpu.machine_code import MachineCode
-    from propnet.cpu.playout_programs import PlayoutPrograms
-    from propnet.cpu.scalar_net import ScalarNet
-    from propnet.cpu.step_programs import StepPrograms
+    from propnet.cpu.codegen.machine_code import MachineCode
+    from propnet.cpu.lower.playout import PlayoutPrograms
+    from propnet.cpu.lower.scalar_net import ScalarNet
+    from propnet.cpu.lower.steps import StepPrograms
     from propnet.net.graph import Propnet
     from propnet.net.network import Network
 
-Made = dict[str, Any]  # by stage; "source" is there from the start
+Made = TypeVar("Made")
+_Needed = TypeVar("_Needed")
 
 
-@dataclass(frozen=True)
-class Stage:
-    make: Callable[[Made], Any]
-    description: str
-    cached: bool = True
+class Stage(Generic[Made]):
+    """`make` is given the result of the stage `need`, or the sheet's `Source` if that is None."""
+
+    def __init__(
+        self,
+        name: str,
+        need: Stage[_Needed] | None,
+        make: Callable[[_Needed], Made],
+        description: str,
+        *,
+        cached: bool = True,
+        per_machine: bool = False,
+    ) -> None:
+        self.name, self.description, self.cached, self._per_machine = name, description, cached, per_machine
+        self.need: Stage[Any] | None = need
+        self.make: Callable[[Any], Made] = make
+
+    def __reduce__(self) -> str:
+        return self.name  # of the constant in this module
+
+    def cache_key(self, source: Source) -> str:
+        machine = ""
+        if self._per_machine:
+            from propnet.cpu.codegen.target import Target
+
+            machine = repr(Target.of_this_machine())
+        # Warnings name the file, so only their stage is tied to the name.
+        return cache.key(self.name, source.text, machine, "" if self.need else source.name)
 
 
-def _network(made: Made, *, labelled: bool) -> "tuple[Network, tuple[str, ...]]":
+class Grounded(NamedTuple):
+    rules: Rules
+    warnings: tuple[str, ...]
+
+
+def _network(source: Source, *, labelled: bool) -> tuple[Network, tuple[str, ...]]:
     from propnet.gdl.goals import with_goal_for_chance
     from propnet.gdl.reading import read
     from propnet.ground.grounder import ground
     from propnet.net.network import build_network
 
-    sheet, warnings = read(made["source"])
+    sheet, warnings = read(source)
     return build_network(ground(with_goal_for_chance(sheet), labelled=labelled)), warnings
 
 
-def _graph(made: Made) -> "Propnet":
+def _graph(source: Source) -> Propnet:
     from propnet.net.graph import graph_of
 
-    network, warnings = _network(made, labelled=True)
+    network, warnings = _network(source, labelled=True)
     graph = graph_of(network)
     graph.graph["warnings"] = warnings
     return graph
 
 
-def _rules(made: Made) -> "tuple[Rules, tuple[str, ...]]":
+def _rules(source: Source) -> Grounded:
     from propnet.circuit.from_net import rules_of
 
-    network, warnings = _network(made, labelled=False)
-    return rules_of(network), warnings
+    network, warnings = _network(source, labelled=False)
+    return Grounded(rules_of(network), warnings)
 
 
-def _steps(made: Made) -> "StepPrograms":
-    from propnet.cpu.step_programs import step_programs
+def _steps(grounded: Grounded) -> StepPrograms:
+    from propnet.cpu.lower.steps import step_programs
 
-    return step_programs(made["rules"][0])
-
-
-def _scalar(made: Made) -> "ScalarNet":
-    from propnet.circuit.phases import find_phases
-    from propnet.cpu.scalar_net import scalar_net
-
-    rules = made["rules"][0]
-    return scalar_net(rules, find_phases(rules))
+    return step_programs(grounded.rules)
 
 
-def _phased(made: Made) -> "tuple[Playout, PlayoutPrograms]":
-    from propnet.circuit.phases import find_phases
-    from propnet.circuit.playout import build_playout
-    from propnet.cpu.playout_programs import playout_programs
-    from propnet.cpu.target import Target
+def _scalar(grounded: Grounded) -> ScalarNet:
+    from propnet.cpu.lower.scalar_net import scalar_net
 
-    rules, target = made["rules"][0], Target.of_this_machine()
-    playout = build_playout(rules, find_phases(rules))
-    return playout, playout_programs(playout, len(rules.vocabulary.roles), ternary=target.is_ternary)
+    return scalar_net(grounded.rules)
 
 
-def _general(made: Made) -> "PlayoutPrograms":
-    from propnet.circuit.phases import NO_PHASES
-    from propnet.circuit.playout import build_playout
-    from propnet.cpu.playout_programs import playout_programs
+def _phased(grounded: Grounded) -> PlayoutPrograms:
+    from propnet.cpu.codegen.target import Target
+    from propnet.cpu.lower.playout import playout_programs
 
-    rules = made["rules"][0]
-    return playout_programs(build_playout(rules, NO_PHASES), len(rules.vocabulary.roles))
+    return playout_programs(grounded.rules, ternary=Target.of_this_machine().is_ternary)
 
 
-def _native(made: Made) -> "MachineCode":
-    from propnet.cpu.machine_code import generate
-    from propnet.cpu.target import Target
+def _general(grounded: Grounded) -> PlayoutPrograms:
+    """For a state that fits no phase, which play cannot reach."""
+    from propnet.circuit.pipeline import without
+    from propnet.cpu.lower.playout import playout_programs
 
-    return generate(made["phased"][1].programs, Target.of_this_machine())
-
-
-STAGES = {
-    "graph": Stage(_graph, "building the propnet", cached=False),
-    "rules": Stage(_rules, "grounding the rules"),
-    "steps": Stage(_steps, "preparing single steps"),
-    "scalar": Stage(_scalar, "optimising the circuit"),
-    "phased": Stage(_phased, "building the playout circuits"),
-    "general": Stage(_general, "building the playout circuit"),
-    "native": Stage(_native, "compiling machine code"),
-}
+    return playout_programs(grounded.rules, without("phases"))
 
 
-def cache_key(source: Source, stage: str) -> str:
-    machine = ""
-    if stage in ("phased", "native"):
-        from propnet.cpu.target import Target
+def _native(phased: PlayoutPrograms) -> MachineCode:
+    from propnet.cpu.codegen.machine_code import generate
+    from propnet.cpu.codegen.target import Target
 
-        machine = repr(Target.of_this_machine())
-    # Warnings name the file, so only their stage is tied to the name.
-    return cache.key(stage, source.text, machine, source.name if stage == "rules" else "")
+    return generate(phased.programs, Target.of_this_machine())
 
 
-def make(made: Made, keys: dict[str, str]) -> Iterator[tuple[str, Any]]:
-    """The child process's work: each stage of `keys`, in order."""
+GRAPH = Stage("GRAPH", None, _graph, "building the propnet", cached=False)
+RULES = Stage("RULES", None, _rules, "grounding the rules")
+STEPS = Stage("STEPS", RULES, _steps, "preparing single steps")
+SCALAR = Stage("SCALAR", RULES, _scalar, "optimising the circuit")
+PHASED = Stage("PHASED", RULES, _phased, "building the playout circuits", per_machine=True)
+GENERAL = Stage("GENERAL", RULES, _general, "building the playout circuit")
+NATIVE = Stage("NATIVE", PHASED, _native, "compiling machine code", per_machine=True)
+
+
+def make(source: Source, ready: dict[Stage[Any], Any], keys: dict[Stage[Any], str]) -> Iterator[Any]:
+    """The child process's work: each stage of `keys` in order, from those that are `ready`."""
+
+    def made(stage: Stage[Any]) -> Any:
+        if stage not in ready:
+            ready[stage] = stage.make(made(stage.need) if stage.need else source)
+        return ready[stage]
+
     for stage, key in keys.items():
-        made[stage] = STAGES[stage].make(made)
-        if STAGES[stage].cached:
-            cache.store(key, made[stage])
-        yield stage, made[stage]
+        if stage.cached:
+            cache.store(key, made(stage))
+        yield made(stage)

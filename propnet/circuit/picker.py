@@ -17,7 +17,7 @@ from collections.abc import Sequence
 
 from propnet.circuit.arithmetic import Number, add, count_ones, scaled
 from propnet.circuit.circuit import FALSE, TRUE, Builder
-from propnet.circuit.move_sets import Choice
+from propnet.circuit.passes.move_sets import OneHotMove
 
 # Each legal move's chance is within one part in this many of uniform.
 TOLERANCE = 250_000_000
@@ -39,10 +39,10 @@ def dither_bits(moves: int) -> int:
     return fraction_bits(moves) if moves > 2 else 0
 
 
-def pick(builder: Builder, legal: Sequence[int]) -> tuple[Choice, int]:
+def pick(builder: Builder, legal: Sequence[int]) -> tuple[OneHotMove, int]:
     """Return the choice, and whether no move is legal. Bits are added to the ports `random` and `dither`."""
     if len(legal) <= 1:
-        return Choice(len(legal), [TRUE]), builder.any_of(legal) ^ 1
+        return OneHotMove(len(legal), [TRUE]), builder.any_of(legal) ^ 1
     width = _group_width(len(legal))
     groups = [legal[start : start + width] for start in range(0, len(legal), width)]
     tree = _tree(builder, [(count_ones(builder, group), len(group)) for group in groups])
@@ -50,7 +50,7 @@ def pick(builder: Builder, legal: Sequence[int]) -> tuple[Choice, int]:
     in_group, index = _descend(builder, tree, _random_index(builder, total, len(legal)))
     gathered = _gather(builder, in_group, groups)
     at_position, _ = _descend(builder, _tree(builder, [([bit], 1) for bit in gathered]), index)
-    return Choice(len(legal), in_group, at_position), builder.any_of(total) ^ 1
+    return OneHotMove(len(legal), in_group, at_position), builder.any_of(total) ^ 1
 
 
 def _random_index(builder: Builder, total: Number, most: int) -> Number:

@@ -4,8 +4,8 @@ import itertools
 from dataclasses import dataclass
 
 from propnet.circuit.circuit import Circuit
-from propnet.faults import as_score
 from propnet.state import State
+from propnet.support.faults import as_score
 
 
 @dataclass(frozen=True)

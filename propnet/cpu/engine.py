@@ -5,29 +5,21 @@ import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from propnet.cpu.bits import Words
+from propnet.playouts import PlayoutSums
+from propnet.support.bits import Words
+from propnet.support.loops import compiled
 
 # Blocks of fewer gate evaluations than this cannot keep a Ctrl-C waiting, so they need no thread.
 _BRIEF = 200_000_000
 
 
 @dataclass(frozen=True)
-class PlayoutSums:
-    """`count` playouts from each of some states. Those that are cut add steps, but no goals."""
-
-    count: int
-    goal_sums: NDArray[Any]  # for each state and role; whole numbers, unless a model has estimated some
-    cut: NDArray[np.int64]  # for each state
-    steps: int
-
-
-@dataclass(frozen=True)
-class Job:
+class PlayoutJob:
     states: Words
     count: int
     seed: int
@@ -57,17 +49,20 @@ class Engine(Protocol):
 
     def advance(self, states: Words, does: Words) -> Words: ...
 
-    def play_out(self, job: Job, threads: int) -> PlayoutSums: ...
+    def prepare(self) -> None:
+        """Wait for the programs of a playout, and load the compiled loops."""
 
-    def trace(self, job: Job, index: int) -> Words:
+    def play_out(self, job: PlayoutJob, threads: int) -> PlayoutSums: ...
+
+    def trace(self, job: PlayoutJob, index: int) -> Words:
         """The states, first to last, of the game that `play_out` plays from one state. `count` must be 1."""
 
 
 # Plays one block, given its stream of random numbers and a flag that asks it to stop.
-BlockPlayer = Callable[[Job, int, Words], PlayoutSums]
+BlockPlayer = Callable[[PlayoutJob, int, Words], PlayoutSums]
 
 
-def play_in_blocks(play: BlockPlayer, job: Job, threads: int, lanes: int, gates: int) -> PlayoutSums:
+def play_in_blocks(play: BlockPlayer, job: PlayoutJob, threads: int, lanes: int, gates: int) -> PlayoutSums:
     """The blocks do not depend on `threads`, so neither does the result."""
     groups = [job.states[start : start + lanes] for start in range(0, len(job.states), lanes)]
     games_per_lane = job.count * len(job.states) // lanes
@@ -76,7 +71,7 @@ def play_in_blocks(play: BlockPlayer, job: Job, threads: int, lanes: int, gates:
         1 << max((math.isqrt(games_per_lane) // len(groups) // 2).bit_length() - 1, 0), job.count, 1024
     )
     blocks = [
-        Job(group, (job.count + part) // parts, job.seed, job.depth_limit)
+        PlayoutJob(group, (job.count + part) // parts, job.seed, job.depth_limit)
         for group in groups
         for part in range(parts)
     ]
@@ -103,3 +98,19 @@ def play_in_blocks(play: BlockPlayer, job: Job, threads: int, lanes: int, gates:
 
     goal_sums, cut = combined([each.goal_sums for each in results]), combined([each.cut for each in results])
     return PlayoutSums(job.count, goal_sums, cut, sum(each.steps for each in results))
+
+
+@compiled
+def _mixed(word: np.uint64) -> np.uint64:
+    """SplitMix64's output function."""
+    word = (word ^ word >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    word = (word ^ word >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return word ^ word >> np.uint64(31)
+
+
+@compiled
+def fill_with_seeds(words: Words, seed: np.uint64, stream: int) -> None:
+    position = _mixed(_mixed(seed) + np.uint64(stream))
+    for index in range(len(words)):
+        position += np.uint64(0x9E3779B97F4A7C15)
+        words[index] = _mixed(position)

@@ -19,7 +19,7 @@ from propnet.gdl.dependencies import (
     Dependencies,
 )
 from propnet.gdl.domains import symbol_of, symbols_in
-from propnet.gdl.remarks import MAX_REMARKS, Remark
+from propnet.gdl.source import MAX_REMARKS, Remark
 from propnet.gdl.syntax import Atom, Body, Or, Rule, Sheet, Term, Variable, atoms, bound_variables, variables
 
 _RESERVED_ARITY = dict((*RESULTS, TRUE, DOES))

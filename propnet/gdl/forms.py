@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from propnet.errors import LimitError
-from propnet.gdl.remarks import MAX_REMARKS, MistakeError, Remark
-from propnet.gdl.source import Source
+from propnet.gdl.source import MAX_REMARKS, MistakeError, Remark, Source
 from propnet.gdl.syntax import Atom, Body, Distinct, Or, Relation, Rule, Sheet, Term, Variable
 
 MAX_NESTING = 100

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from propnet.faults import as_score
 from propnet.gdl.dependencies import GOAL, ROLE
 from propnet.gdl.domains import symbols_in
 from propnet.gdl.syntax import Atom, Distinct, Rule, Sheet, Variable, atoms, renamed
+from propnet.support.faults import as_score
 
 USUAL_RANGE = 0, 100
 

@@ -12,8 +12,7 @@ from collections import Counter
 from dataclasses import replace
 
 from propnet.gdl.forms import Form, Parsed, RuleBuilder, check_nesting, unreadable
-from propnet.gdl.remarks import MAX_REMARKS, MistakeError, Remark
-from propnet.gdl.source import Source
+from propnet.gdl.source import MAX_REMARKS, MistakeError, Remark, Source
 from propnet.gdl.syntax import Atom, Literal, Or, Rule, atoms, leaves, variables
 
 _TOKEN = re.compile(

@@ -3,8 +3,7 @@
 import re
 
 from propnet.gdl.forms import Form, Parsed, RuleBuilder, check_nesting, unreadable
-from propnet.gdl.remarks import MAX_REMARKS, Remark
-from propnet.gdl.source import Source
+from propnet.gdl.source import MAX_REMARKS, Remark, Source
 
 _TOKEN = re.compile(r";[^\n]*|[()]|[^\s();]+")
 _MARKS = re.compile(r"(?P<rule>\(\s*+<=(?![^\s();]))|[()]|;[^\n]*")
@@ -13,6 +12,7 @@ _WRAPPED = re.compile(r"(?:\s|;[^\n]*)*+(\()(?:\s|;[^\n]*)*+\(")
 _BRACKET = re.compile(r";[^\n]*|[()]")
 _FOREIGN_MARK = re.compile(r"%|//|/\*|\*/|\|#|#|--")
 _BARE_HEAD = re.compile(r"\(\s*+<=\s++([^\s();]++)")
+_DIGITS = re.compile(r"([0-9]+)")
 _TAKES_SENTENCES = frozenset({"<=", "not", "and", "or"})
 
 
@@ -126,3 +126,9 @@ def _forms(text: str, builder: RuleBuilder) -> list[Form]:
     if around:
         unbalanced(forms.pop().offset, "this '(' is never closed")
     return forms
+
+
+def natural_order(text: str) -> tuple[int | str, ...]:
+    """A sort key that puts 2 before 10. Every engine lists fluents and moves in this order."""
+    parts = _DIGITS.split(text.lower())
+    return tuple([key for index, part in enumerate(parts) for key in (len(part) * (index % 2), part)])

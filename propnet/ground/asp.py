@@ -18,7 +18,7 @@ _ATOM = re.compile(r"(r[^r]*),")  # only a predicate has a letter
 _BRACKETS = str.maketrans("()", "[]")
 
 
-class Codec:
+class AspCodec:
     def __init__(self, sheet: Sheet) -> None:
         self._names = list(sheet.spellings)
         self._numbers = {name: str(number) for number, name in enumerate(self._names)}

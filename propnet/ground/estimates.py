@@ -10,7 +10,7 @@ _GUESSED_VALUES = 8.0
 
 
 @dataclass(frozen=True, slots=True)
-class Sample:
+class RelationSample:
     """Some of a relation's tuples, and how many it has in all."""
 
     tuples: Sequence[Term]
@@ -47,7 +47,9 @@ class Estimates:
     The `unfinished` relations were still growing when they were sampled, so a larger guess is preferred.
     """
 
-    def __init__(self, known: Mapping[Relation, Sample], unfinished: Collection[Relation] = ()) -> None:
+    def __init__(
+        self, known: Mapping[Relation, RelationSample], unfinished: Collection[Relation] = ()
+    ) -> None:
         self._known, self._unfinished = known, unfinished
         self._sizes: dict[Atom, Size] = {}
 

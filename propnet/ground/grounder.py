@@ -15,13 +15,13 @@ import networkx as nx
 from propnet.errors import LimitError
 from propnet.gdl.dependencies import DOES, INIT, LEGAL, NEXT, RESULTS, ROLE, TRUE, Dependencies
 from propnet.gdl.syntax import Atom, Relation, Rule, Sheet
-from propnet.ground.asp import Codec
+from propnet.ground.asp import AspCodec
 from propnet.ground.clauses import Clause, clauses_of
 from propnet.ground.demand import with_demands
-from propnet.ground.estimates import Estimates, Sample
+from propnet.ground.estimates import Estimates, RelationSample
 from propnet.ground.program import GroundProgram, program_of
-from propnet.ground.run import Run, some_of
-from propnet.ground.splitting import Plan, Splitter
+from propnet.ground.run import GroundingRun, some_of
+from propnet.ground.splitting import SplitPlan, Splitter
 
 MAX_GROUND_RULES = 4_000_000
 MAX_GROUND_NESTING = 200
@@ -35,14 +35,15 @@ _MOST_TO_REDO = 1_000_000
 _MOST_FOR_TABLES = 1_500_000
 
 
-def ground(sheet: Sheet, *, labelled: bool = True) -> GroundProgram:
+def ground(sheet: Sheet, *, labelled: bool = True, split_rules: bool = True) -> GroundProgram:
     """Unless `labelled`, only the atoms that play needs get their sentences, which are slow to fetch."""
-    return _Grounder(sheet).program(labelled)
+    return _Grounder(sheet, split_rules).program(labelled)
 
 
 class _Grounder:
-    def __init__(self, sheet: Sheet) -> None:
-        self._sheet, self._codec, self._clauses = sheet, Codec(sheet), clauses_of(sheet)
+    def __init__(self, sheet: Sheet, split_rules: bool) -> None:
+        self._split_rules = split_rules
+        self._sheet, self._codec, self._clauses = sheet, AspCodec(sheet), clauses_of(sheet)
         self._dependencies = dependencies = Dependencies(
             Rule(clause.head, clause.body) for clause in self._clauses
         )
@@ -59,7 +60,7 @@ class _Grounder:
         self._suspects.clear()
         if run.rules < _MOST_TO_REDO and (informed := self._plan(self._clauses)) != run.plan:
             inputs = "".join(f"{{{atom}}}." for each in (TRUE, DOES) for atom in run.symbols(each).values())
-            again = Run(self._codec, informed, self._permanent + inputs, run.rules)
+            again = GroundingRun(self._codec, informed, self._permanent + inputs, run.rules)
             if again.is_complete and again.size < run.size:  # or else the estimates misled
                 run = again
         return program_of(self._sheet, self._codec, run, self._roots, self._dynamic if labelled else set())
@@ -69,7 +70,7 @@ class _Grounder:
         most = _TRIALS[0]
         while True:
             static = [clause for clause in self._clauses if clause.head.relation not in self._dynamic]
-            run = Run(self._codec, self._plan(static), "", most)
+            run = GroundingRun(self._codec, self._plan(static), "", most)
             self._measure(run, run.plan.costs)
             if run.is_complete:
                 self._settled.update(run.plan.costs)
@@ -82,13 +83,13 @@ class _Grounder:
             else:
                 most = _MOST_FOR_TABLES
 
-    def _ground_all(self, spent: int) -> Run:
+    def _ground_all(self, spent: int) -> GroundingRun:
         # Each run makes the tables again, so a trial much smaller than they are saves little.
         plan, trials = self._plan(self._clauses), [max(trial, spent * 2 // 3) for trial in _TRIALS]
         heavy_before: set[Relation] = set()
         while True:
             most = spent + trials.pop(0) if trials else MAX_GROUND_RULES
-            run = Run(self._codec, plan, self._permanent + _feedback(self._codec), most)
+            run = GroundingRun(self._codec, plan, self._permanent + _feedback(self._codec), most)
             self._measure(run, (*plan.costs, TRUE, DOES))
             if run.is_complete:
                 return run
@@ -117,16 +118,16 @@ class _Grounder:
             self._dynamic |= users
             self._on_demand |= users - self._roots
 
-    def _plan(self, clauses: list[Clause], unfinished: Collection[Relation] = ()) -> Plan:
+    def _plan(self, clauses: list[Clause], unfinished: Collection[Relation] = ()) -> SplitPlan:
         splitter = Splitter(Estimates(self._known, unfinished), self._dynamic, self._suspects)
         guarded, demands = with_demands(clauses, self._on_demand)
         for clause in guarded:
-            splitter.add(clause)
+            splitter.add(clause, split=self._split_rules)
         for clause in demands:
-            splitter.add(clause, is_domain=True)
+            splitter.add(clause, is_domain=True, split=self._split_rules)
         return splitter.plan
 
-    def _measure(self, run: Run, relations: Iterable[Relation]) -> None:
+    def _measure(self, run: GroundingRun, relations: Iterable[Relation]) -> None:
         for relation in relations:
             if relation not in self._settled:
                 if run.nests_deeper(relation, MAX_GROUND_NESTING):
@@ -136,7 +137,7 @@ class _Grounder:
                 if (sample := run.sample(relation)).total or run.is_complete:
                     self._known[relation] = sample
 
-    def _loads(self, run: Run) -> dict[Relation, float]:
+    def _loads(self, run: GroundingRun) -> dict[Relation, float]:
         """The rules that the run made for each of the sheet's relations, with its parts."""
         loads: defaultdict[Relation, float] = defaultdict(float)
         for relation in (*run.plan.costs, *run.plan.owners):
@@ -152,19 +153,19 @@ class _Grounder:
         return LimitError(self._sheet.source.message(head.offset, f"this relation is too large: {cause}"))
 
 
-def _facts(clauses: list[Clause]) -> dict[Relation, Sample]:
+def _facts(clauses: list[Clause]) -> dict[Relation, RelationSample]:
     derived = {clause.head.relation for clause in clauses if clause.body}
     facts: defaultdict[Relation, list[Atom]] = defaultdict(list)
     for clause in clauses:
         if clause.head.relation not in derived:
             facts[clause.head.relation].append(clause.head)
     return {
-        relation: Sample([atom.arguments for atom in some_of(atoms)], len(atoms))
+        relation: RelationSample([atom.arguments for atom in some_of(atoms)], len(atoms))
         for relation, atoms in facts.items()
     }
 
 
-def _permanent(codec: Codec, clauses: list[Clause]) -> str:
+def _permanent(codec: AspCodec, clauses: list[Clause]) -> str:
     """Rules that make a fact of each initial fluent that the next state keeps whatever happens."""
     return "".join(
         codec.rule(Clause(kept, (Atom(INIT[0], kept.arguments),)))
@@ -173,6 +174,6 @@ def _permanent(codec: Codec, clauses: list[Clause]) -> str:
     )
 
 
-def _feedback(codec: Codec) -> str:
+def _feedback(codec: AspCodec) -> str:
     true, init, next_, does, legal, role = map(codec.predicate, (TRUE, INIT, NEXT, DOES, LEGAL, ROLE))
     return f"{{{true}(F)}}:-{init}(F). {{{true}(F)}}:-{next_}(F). {{{does}(R,M)}}:-{legal}(R,M),{role}(R)."

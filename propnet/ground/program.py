@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from propnet.gdl.dependencies import DOES, RESULTS, TRUE
 from propnet.gdl.syntax import Relation, Sheet
-from propnet.ground.asp import Codec
+from propnet.ground.asp import AspCodec
 from propnet.ground.clauses import is_auxiliary
-from propnet.ground.run import Run
+from propnet.ground.run import GroundingRun
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class GroundProgram:
 
 
 def program_of(
-    sheet: Sheet, codec: Codec, run: Run, roots: set[Relation], named: set[Relation]
+    sheet: Sheet, codec: AspCodec, run: GroundingRun, roots: set[Relation], named: set[Relation]
 ) -> GroundProgram:
     """The run's rules that `roots` depend on, with sentences for them and for `named`."""
     symbols = {relation: run.symbols(relation) for relation in sorted(roots)}

@@ -10,9 +10,9 @@ from typing import TypeVar
 import clingo
 
 from propnet.gdl.syntax import Relation
-from propnet.ground.asp import Codec, printed
-from propnet.ground.estimates import Sample
-from propnet.ground.splitting import Plan
+from propnet.ground.asp import AspCodec, printed
+from propnet.ground.estimates import RelationSample
+from propnet.ground.splitting import SplitPlan
 
 _SAMPLE = 2000
 
@@ -27,10 +27,10 @@ class _TooManyRulesError(Exception):
     pass
 
 
-class Run:
+class GroundingRun:
     """`bodies` has the ground rules of each atom. A choice, which marks an input or a domain, is a fact."""
 
-    def __init__(self, codec: Codec, plan: Plan, inputs: str, most_rules: int) -> None:
+    def __init__(self, codec: AspCodec, plan: SplitPlan, inputs: str, most_rules: int) -> None:
         self._codec = codec
         self._observer = observer = _Observer(most_rules)
         self._control = clingo.Control(["--warn=none"])
@@ -56,10 +56,10 @@ class Run:
     def facts(self, relation: Relation) -> set[int]:
         return {atom.literal for atom in self._atoms(relation) if atom.is_fact}
 
-    def sample(self, relation: Relation) -> Sample:
+    def sample(self, relation: Relation) -> RelationSample:
         atoms, scale = self._some_atoms(relation)
         texts = printed([atom.symbol for atom in atoms])
-        return Sample(list(map(self._codec.arguments, texts)), round(len(atoms) * scale))
+        return RelationSample(list(map(self._codec.arguments, texts)), round(len(atoms) * scale))
 
     def rules_for(self, relation: Relation) -> float:
         atoms, scale = self._some_atoms(relation)

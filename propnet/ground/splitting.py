@@ -19,7 +19,7 @@ _WORTH_A_SECOND_TRY = 1000
 
 
 @dataclass
-class Plan:
+class SplitPlan:
     """A `domain` only lists the values worth trying for some variables: its atoms count as true."""
 
     clauses: list[Clause] = field(default_factory=list)
@@ -55,12 +55,12 @@ class Splitter:
         self._estimates = estimates
         self._dynamic = dynamic
         self._names: dict[tuple[bool, Clause], str] = {}
-        self.plan = Plan()
+        self.plan = SplitPlan()
 
-    def add(self, clause: Clause, *, is_domain: bool = False) -> None:
+    def add(self, clause: Clause, *, is_domain: bool = False, split: bool = True) -> None:
         items = [self._item(literal) for literal in clause.body]
         relation, cost = clause.head.relation, _cost(items)
-        if 1 < len(items) <= _LONGEST_BODY:
+        if split and 1 < len(items) <= _LONGEST_BODY:
             items, cost = _cheapest_split(items, set(variables_of([clause.head])), relation in self._suspects)
         self.plan.costs[relation] = max(cost, self.plan.costs.get(relation, 0))
         body = tuple(self._literal(item, relation) for item in items)

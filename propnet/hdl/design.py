@@ -6,19 +6,29 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from propnet.circuit.circuit import Circuit
-from propnet.circuit.optimise import finished, simplified
-from propnet.circuit.phases import NO_PHASES, Phase, find_phases
-from propnet.circuit.playout import build_playout
-from propnet.circuit.rules import Rules
+from propnet.circuit.arithmetic import Number, add
+from propnet.circuit.circuit import FALSE, TRUE, Builder, Circuit
+from propnet.circuit.passes.narrow import narrow
+from propnet.circuit.passes.phases import NO_PHASES, Phase, find_phases
+from propnet.circuit.picker import DITHER_TERMS
+from propnet.circuit.pipeline import (
+    PASSES,
+    PlayoutCircuits,
+    build_playout,
+    single_step,
+    without,
+)
+from propnet.circuit.rules import Rules, Vocabulary
 from propnet.hdl import wire
-from propnet.hdl.luts import cover
-from propnet.hdl.schedule import Schedule, schedule
-from propnet.hdl.turn import plan_turn
+from propnet.hdl.mapping import Schedule, cover, schedule
 
 DEFAULT_LEVELS = 3
 # Nothing samples a bit of the serial line more coarsely than this.
 LEAST_DIVISOR = 4
+
+# The two ends of a line can differ by some 4% in all. This leaves most of that to the bridge and to sampling.
+BAUD_TOLERANCE = 0.015
+_MOST_DIVISOR = 2**16 - 1
 
 _QUEUED_JOBS = 64
 _QUEUED_STEPS = 2
@@ -56,7 +66,7 @@ class Blueprint:
     @cached_property
     def net(self) -> Circuit:
         """`state` and `does` give `legal`, `next`, `terminal` and `goal`, if each role plays one move."""
-        return finished(simplified(self.rules).circuit)
+        return single_step(self.rules)
 
 
 class Ring:
@@ -68,15 +78,15 @@ class Ring:
     def __init__(self, blueprint: Blueprint, *, levels: int = DEFAULT_LEVELS, phased: bool = True) -> None:
         self.blueprint, self.levels = blueprint, levels
         self.phases = blueprint.phases if phased else NO_PHASES
-        playout = build_playout(blueprint.rules, self.phases)
-        self.turns = [plan_turn(playout, n, blueprint.vocabulary, levels) for n in range(len(self.phases))]
+        playout = build_playout(blueprint.rules, PASSES if len(self.phases) > 1 else without("phases"))
+        self.turns = [_plan_turn(playout, n, levels) for n in range(len(self.phases))]
         self.stages = sum(each.stages for each in self.turns)
         # The generator's bits go to each turn's fractions, and then to the dithers, which the turns share.
         places = itertools.count()
         self.fractions = [_take(places, len(each.cover.circuit.inputs["random"])) for each in self.turns]
         terms: dict[tuple[int, int], tuple[int, ...]] = {}
         self.dithers: list[list[tuple[int, ...]]] = []  # for each phase and role, the places of its terms
-        for widths in playout.dithers:
+        for widths in (step.dithers for step in playout.steps):
             keys = [(width, widths[:role].count(width)) for role, width in enumerate(widths)]
             terms |= {key: _take(places, max(key[0] - 2, 0)) for key in keys if key not in terms}
             self.dithers.append([terms[key] for key in keys])
@@ -123,3 +133,77 @@ class Design:
         play, step = self.blueprint.play, self.blueprint.step
         jobs = _QUEUED_JOBS + self.cores
         return 1 << max(jobs * play.request_bytes, _QUEUED_STEPS * step.request_bytes).bit_length()
+
+
+def divisor_for(clock: float, baud: int) -> int | None:
+    """The cycles in a bit, if a whole number of them is close enough."""
+    divisor = round(clock / baud)
+    fits = LEAST_DIVISOR <= divisor <= _MOST_DIVISOR and abs(clock / divisor / baud - 1) <= BAUD_TOLERANCE
+    return divisor if fits else None
+
+
+def _plan_turn(playout: PlayoutCircuits, phase: int, levels: int) -> Schedule:
+    """One step of a playout, with its bookkeeping, as a pipeline."""
+    tables, endings = cover(_turn(playout, phase, playout.vocabulary)), ("goes_on", "scores", "cut", "fault")
+    # A playout's next step must not meet a dither that shares a term with this one's.
+    fewest = DITHER_TERMS if any(playout.steps[phase].dithers) else 1
+    return schedule(
+        tables,
+        levels,
+        steady=("start", "depth_limit"),
+        fresh=("random",),
+        early=endings,
+        fewest_stages=fewest,
+    )
+
+
+def _turn(playout: PlayoutCircuits, phase: int, vocabulary: Vocabulary) -> Circuit:
+    """Take a playout that is `live` in `state`, with `depth` steps left, to the next phase.
+
+    A playout that ends gives its `scores`, `cut` or `fault`, and leaves `start` and `depth_limit` in its
+    place, ready for the next. `state` and `next` hold only the fluents that vary in their phases.
+    """
+    builder, step, fluents = Builder(), playout.steps[phase].circuit, range(len(vocabulary.fluents))
+    constants, later = playout.phases[phase], playout.phases[(phase + 1) % len(playout.phases)]
+    (live,), depth = builder.input("live"), builder.input("depth", wire.DEPTH_BITS)
+    varying = iter(builder.input("state", len(fluents) - len(constants)))
+    start, depth_limit = builder.input("start", len(fluents)), builder.input("depth_limit", wire.DEPTH_BITS)
+    state = [int(constants[fluent]) if fluent in constants else next(varying) for fluent in fluents]
+    random, dither = (builder.input(port, len(step.inputs[port])) for port in ("random", "dither"))
+    stepped = builder.embed(step, {"state": state, "random": random, "dither": dither})
+    scored = builder.embed(playout.score.circuit, {"evidence": stepped["evidence"]})
+
+    (terminal,), (stuck,), deeper = stepped["terminal"], stepped["stuck"], builder.any_of(depth)
+    ends, wants_move = builder.and_(live, terminal), builder.and_(live, terminal ^ 1)
+    moves = builder.and_(wants_move, stuck ^ 1)
+    goes_on = builder.and_(moves, deeper)
+    one_less = add(builder, depth, [TRUE] * len(depth))[:-1]
+    signals = [builder.and_(ends, signal) for signal in scored["signals"]]
+    circuit = builder.finish(
+        {
+            "goes_on": [goes_on],
+            "next": [builder.mux(goes_on, stepped["next"][i], start[i]) for i in fluents if i not in later],
+            "next_depth": [builder.mux(goes_on, *bits) for bits in zip(one_less, depth_limit, strict=True)],
+            "scores": _scores(builder, list(zip(signals, playout.score.worth, strict=True)), vocabulary),
+            "cut": [builder.and_(moves, deeper ^ 1)],
+            "fault": [builder.or_(builder.and_(ends, *scored["fault"]), builder.and_(wants_move, stuck))],
+        }
+    )
+    return narrow(circuit)
+
+
+def _scores(builder: Builder, signals: list[tuple[int, tuple[int, int]]], vocabulary: Vocabulary) -> Number:
+    """Each role's score in two's complement. Signals that hold together never share a binary digit."""
+    width = wire.score_bits(vocabulary)
+
+    def magnitude(role: int, sign: int) -> Number:
+        own = [(signal, sign * points) for signal, (owner, points) in signals if owner == role]
+        return [
+            builder.any_of(signal if points > 0 and points >> digit & 1 else FALSE for signal, points in own)
+            for digit in range(width)
+        ]
+
+    bits = []
+    for role in range(len(vocabulary.roles)):
+        bits += add(builder, magnitude(role, 1), [bit ^ 1 for bit in magnitude(role, -1)], TRUE)[:width]
+    return bits

@@ -10,11 +10,11 @@ from amaranth._toolchain.yosys import YosysError, find_yosys
 from amaranth.back import rtlil
 
 from propnet.hdl import wire
-from propnet.hdl.accelerator import Accelerator
 from propnet.hdl.design import Blueprint, Design
-from propnet.hdl.errors import ToolError
-from propnet.hdl.net import Net
-from propnet.hdl.shared_core import SharedCore, core_rtlil
+from propnet.hdl.gateware.accelerator import Accelerator
+from propnet.hdl.gateware.core import SharedCore, core_rtlil
+from propnet.hdl.gateware.logic import Net
+from propnet.hdl.tools import ToolError
 
 NET, ACCELERATOR = "propnet", "propnet_accelerator"
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from propnet.circuit.rules import Vocabulary
-from propnet.cpu.bits import Words, words_for
 from propnet.errors import ArgumentError
 from propnet.hdl import wire
 from propnet.hdl.design import Blueprint
-from propnet.reasoner import PLAYOUT_STEPS
+from propnet.playouts import PLAYOUT_STEPS
+from propnet.support.bits import Words, words_for
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Identity:
 
 
 @dataclass(frozen=True)
-class Step:
+class StepReply:
     next: int
     legal: int
     goal: int
@@ -67,7 +67,7 @@ def initial_state(vocabulary: Vocabulary) -> int:
 
 
 def identify_request(nonce: int) -> bytes:
-    return wire.IDENTIFY.request.pack(kind=wire.Kind.IDENTIFY, nonce=nonce)
+    return wire.IDENTIFY.request.pack(kind=wire.MessageKind.IDENTIFY, nonce=nonce)
 
 
 def read_identity(reply: bytes) -> Identity:
@@ -109,11 +109,11 @@ class Codec:
         )
 
     def step_request(self, state: int, does: int) -> bytes:
-        return self._blueprint.step.request.pack(kind=wire.Kind.STEP, state=state, does=does)
+        return self._blueprint.step.request.pack(kind=wire.MessageKind.STEP, state=state, does=does)
 
-    def read_step(self, reply: bytes) -> Step:
+    def read_step(self, reply: bytes) -> StepReply:
         fields = self._blueprint.step.reply.unpack(reply)
-        return Step(fields["next"], fields["legal"], fields["goal"], bool(fields["terminal"]))
+        return StepReply(fields["next"], fields["legal"], fields["goal"], bool(fields["terminal"]))
 
     def job_request(self, job: Job) -> bytes:
         if not (0 <= job.count <= wire.MOST_PLAYOUTS and 0 <= job.depth_limit <= wire.MOST_DEPTH):
@@ -122,7 +122,7 @@ class Codec:
                 f"not {job.count:,} of {job.depth_limit:,}"
             )
         return self._blueprint.play.request.pack(
-            kind=wire.Kind.PLAY,
+            kind=wire.MessageKind.PLAY,
             count=job.count,
             depth_limit=job.depth_limit,
             phase=self.phase_of(job.state),

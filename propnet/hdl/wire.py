@@ -1,6 +1,7 @@
 """The wire format, for the gateware and the driver alike. docs/wire-format.md describes it."""
 
 import enum
+import math
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -22,7 +23,7 @@ NAME_BYTES = 16
 MOST_CORES = 64
 
 
-class Kind(enum.IntEnum):
+class MessageKind(enum.IntEnum):
     """The first byte of a request, and of its reply."""
 
     IDENTIFY = 1
@@ -31,7 +32,7 @@ class Kind(enum.IntEnum):
 
 
 @dataclass(frozen=True)
-class Layout:
+class MessageLayout:
     """Named fields with their widths in bits. Each takes whole bytes, and is little-endian."""
 
     widths: Mapping[str, int]
@@ -63,9 +64,9 @@ class Layout:
 class Exchange:
     """A kind of request and its reply, both without their checksums."""
 
-    kind: Kind
-    request: Layout
-    reply: Layout
+    kind: MessageKind
+    request: MessageLayout
+    reply: MessageLayout
 
     @property
     def request_bytes(self) -> int:
@@ -78,13 +79,15 @@ class Exchange:
         return (max(self.request.size, self.reply.size) + CHECK_BYTES) * (1 + 2 / 256) + 1
 
 
-def _exchange(kind: Kind, request: Mapping[str, int], reply: Mapping[str, int]) -> Exchange:
-    return Exchange(kind, Layout({"kind": 8, **request}), Layout({"kind": 8, "receipt": 32, **reply}))
+def _exchange(kind: MessageKind, request: Mapping[str, int], reply: Mapping[str, int]) -> Exchange:
+    return Exchange(
+        kind, MessageLayout({"kind": 8, **request}), MessageLayout({"kind": 8, "receipt": 32, **reply})
+    )
 
 
 # In every version, the request is this one, and the reply starts with the same three fields.
 IDENTIFY = _exchange(
-    Kind.IDENTIFY,
+    MessageKind.IDENTIFY,
     {"nonce": 32},
     {
         "version": 8,
@@ -104,7 +107,7 @@ IDENTIFY = _exchange(
 def step_exchange(vocabulary: Vocabulary) -> Exchange:
     fluents, moves = len(vocabulary.fluents), len(vocabulary.moves)
     return _exchange(
-        Kind.STEP,
+        MessageKind.STEP,
         {"state": fluents, "does": moves},
         {"next": fluents, "legal": moves, "goal": len(vocabulary.goals), "terminal": 1},
     )
@@ -114,7 +117,7 @@ def play_exchange(vocabulary: Vocabulary) -> Exchange:
     request = {"count": COUNT_BITS, "depth_limit": DEPTH_BITS, "phase": 4, "seed": SEED_BITS}
     sums = {f"sum{role}": COUNT_BITS + score_bits(vocabulary) for role in range(len(vocabulary.roles))}
     return _exchange(
-        Kind.PLAY,
+        MessageKind.PLAY,
         {**request, "state": len(vocabulary.fluents)},
         {"fault": 1, "cut": COUNT_BITS, "steps": COUNT_BITS + DEPTH_BITS, **sums},
     )
@@ -131,7 +134,7 @@ def checksum(message: bytes) -> int:
 
 def receipt_mask(kind: int, fingerprint: int) -> int:
     """A receipt is the request's checksum xor this, so only a board with the right game can give it."""
-    return 0 if kind == Kind.IDENTIFY else fingerprint % 2**32
+    return 0 if kind == MessageKind.IDENTIFY else fingerprint % 2**32
 
 
 def frame(message: bytes) -> bytes:
@@ -139,7 +142,7 @@ def frame(message: bytes) -> bytes:
     return checked.replace(_ESCAPE, _ESCAPE_PAIR).replace(_END, _END_PAIR) + _END
 
 
-class Unframer:
+class FrameReader:
     """Turns the bytes of a line back into messages, and counts the frames that it has to drop."""
 
     def __init__(self) -> None:
@@ -165,3 +168,19 @@ def _bytes_for(bits: int) -> int:
 
 _END, _ESCAPE = bytes([END]), bytes([ESCAPE])
 _END_PAIR, _ESCAPE_PAIR = bytes([ESCAPE, ESCAPED_END]), bytes([ESCAPE, ESCAPED_ESCAPE])
+
+
+# The line is to be this many times as fast as the cores need.
+_HEADROOM = 2
+# A job ends by draining the ring, which costs about as much as two playouts in each stage.
+_PLAYOUTS_PER_STAGE = 32
+
+
+def playouts_per_job(
+    exchange: Exchange, mean_length: float, *, cores: int, phases: int, stages: int, divisor: int
+) -> int:
+    """The fewest that keep every core busy, and so make a job worth its trip."""
+    cycles_on_the_line = exchange.line_bytes * BITS_ON_THE_LINE * divisor
+    cycles_per_playout = (mean_length + 1) / phases
+    to_hide_the_line = math.ceil(_HEADROOM * cores * cycles_on_the_line / cycles_per_playout)
+    return min(max(to_hide_the_line, _PLAYOUTS_PER_STAGE * stages), MOST_PLAYOUTS)

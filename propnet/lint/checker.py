@@ -1,27 +1,25 @@
 """A whole check of one rule sheet."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
+from propnet.build.build import Progress
+from propnet.build.child import Child
 from propnet.errors import Error, LimitError, SheetError
+from propnet.game import load, path_of
 from propnet.gdl.goals import with_goal_for_chance
 from propnet.gdl.source import Source
 from propnet.gdl.syntax import Sheet
-from propnet.lint import cycles, declared
-from propnet.lint.budgeted import in_child
-from propnet.lint.findings import Coverage, Finding, Played, of_error, of_remarks
-from propnet.lint.settings import Settings
+from propnet.lint import grounded, hunt, slow_play
+from propnet.lint.findings import CheckSettings, Coverage, Finding, Played, of_error, of_remarks
 from propnet.lint.text import TextCheck, late_binders
-from propnet.lint.ways import CUT, KINDS
-from propnet.loading import load, path_of
-
-Progress = Callable[[str], None]
+from propnet.lint.witnesses import CUT, KINDS
+from propnet.logic.engine import LogicEngine
 
 
 class Checker:
     """Call `read`, which is quick, and then `run`. What is wrong with the sheet is returned, never raised."""
 
-    def __init__(self, game: str, settings: Settings) -> None:
+    def __init__(self, game: str, settings: CheckSettings) -> None:
         self._game, self._settings = game, settings
         self._path = path_of(game)
         self._text: TextCheck | None = None
@@ -70,11 +68,10 @@ class Checker:
             return [self._note(cause, refusal), *played.findings]
         return [*self._grounded(text, played, progress), *played.findings]
 
-    def _play(self, sheet: Sheet, settings: Settings, progress: Progress) -> tuple[Played, LimitError | None]:
+    def _play(
+        self, sheet: Sheet, settings: CheckSettings, progress: Progress
+    ) -> tuple[Played, LimitError | None]:
         """Also return why the game has no propnet, if it has none."""
-        from propnet.lint import fast_play, slow_play
-        from propnet.logic.engine import LogicEngine
-
         refusal = None
         if settings.engine != "logic":
             game = load(
@@ -86,7 +83,7 @@ class Checker:
             )
             try:
                 progress("grounding the rules and building the propnet")
-                return fast_play.play(self.name, game.batch, settings, progress), None
+                return hunt.hunt_faults(self.name, game.batch, settings, progress), None
             except LimitError as error:
                 if settings.engine != "auto":
                     raise
@@ -96,10 +93,10 @@ class Checker:
 
     def _cycles(self, text: TextCheck, progress: Progress) -> list[Finding]:
         found: list[Finding] = []
-        if cycles.may_have_any(text.sheet):
+        if grounded.may_have_cycles(text.sheet):
             progress("grounding the rules that negate each other")
             try:
-                for finding in in_child(self._settings.budget, "propnet.lint.cycles:find", text.sheet):
+                for finding in Child(self._settings.budget, "grounding", grounded.find_cycles, text.sheet):
                     found.append(finding)
             except Error as error:
                 found.append(self._note("the search for cycles through `not` is incomplete", error))
@@ -109,10 +106,10 @@ class Checker:
         progress("grounding each rule on its own")
         rules = text.dead_rules.open if text.dead_rules else []
         try:
-            (answers,) = in_child(self._settings.budget, "propnet.lint.probes:ask", text.sheet, rules)
+            (answers,) = Child(self._settings.budget, "grounding", grounded.ask_grounder, text.sheet, rules)
         except Error as error:
             return [self._note("base, input and the ground rules are not checked", error)]
-        remarks = list(declared.remarks(text.sheet, answers, played))
+        remarks = list(grounded.declaration_remarks(text.sheet, answers, played))
         if text.dead_rules:
             remarks += text.dead_rules.by_grounding([rules[number] for number in answers.dead])
         return of_remarks(text.sheet.source, "warning", remarks)

@@ -8,9 +8,9 @@ import networkx as nx
 
 from propnet.gdl.dependencies import DOES, INIT, LEGAL, NEXT, TRUE, Dependencies
 from propnet.gdl.domains import FEEDS, Domains, Obstacle, Slot, Symbol, symbol_of
-from propnet.gdl.remarks import Remark
+from propnet.gdl.source import Remark
 from propnet.gdl.syntax import Atom, Distinct, Or, Relation, Rule, Sheet, Variable, atoms
-from propnet.lint.relations import RESERVED, suggestion
+from propnet.lint.names import RESERVED, suggestion
 
 _NEVER = "this rule can never fire"
 _KIND = "never-fires"

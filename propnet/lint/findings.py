@@ -1,13 +1,27 @@
-"""What a check has to say."""
+"""How hard a check looks, and what it has to say."""
 
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
+from propnet.build.child import BuildBudget
 from propnet.errors import Error, LimitError
-from propnet.gdl.remarks import Remark, foremost
-from propnet.gdl.source import Source
+from propnet.gdl.source import Remark, Source, foremost
+from propnet.playouts import DEPTH_LIMIT, PLAYOUT_STEPS
+
+
+@dataclass(frozen=True)
+class CheckSettings:
+    playouts: int = 1_000_000
+    depth_limit: int = PLAYOUT_STEPS
+    longer_limit: int | None = DEPTH_LIMIT  # for a second try, if the only fault is that games were cut
+    seed: int = 0
+    seconds: float = 60  # for the random games
+    engine: str = "auto"
+    # An author is waiting, and `logic` can stand in: so less time than `load` allows.
+    budget: BuildBudget = BuildBudget(seconds=60)  # noqa: RUF009
+
 
 Severity = Literal["error", "warning", "note"]
 

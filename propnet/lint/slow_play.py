@@ -1,39 +1,37 @@
 """The check of a game's play, one state at a time: for a game that has no propnet."""
 
-import time
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from propnet.batch import Observation
-from propnet.lint.findings import Played
-from propnet.lint.settings import Settings
-from propnet.lint.ways import CUT, LOOP, Fault, Way, abridgements, faults_of
-from propnet.lint.witnesses import Witnesses
-from propnet.reasoner import Reasoner
+from propnet.batch.states import Observation
+from propnet.engines.choice import Reasoner
+from propnet.lint.findings import CheckSettings, Played
+from propnet.lint.witnesses import CUT, LOOP, PlayFault, Reporter, Witness, abridgements, faults_of
 from propnet.state import State
+from propnet.support.deadline import Deadline
 
 _GAMES_AFTER_A_FAULT = 500
 _PATIENCE = 300
 
 
-def play(name: str, reasoner: Reasoner, settings: Settings, progress: Callable[[str], None]) -> Played:
+def play(name: str, reasoner: Reasoner, settings: CheckSettings, progress: Callable[[str], None]) -> Played:
     player = _Player(reasoner, settings)
     player.play_out(progress)
     progress("shortening the way to each fault")
     player.shorten()
-    witnesses = Witnesses(name, reasoner.roles, player.played.coverage, settings.depth_limit)
+    witnesses = Reporter(name, reasoner.roles, player.played.coverage, settings.depth_limit)
     player.played.findings += witnesses.findings(player.ways)
     return player.played
 
 
 class _Player:
-    def __init__(self, reasoner: Reasoner, settings: Settings) -> None:
+    def __init__(self, reasoner: Reasoner, settings: CheckSettings) -> None:
         self.played = Played()
-        self.ways: dict[Fault, Way] = {}
+        self.ways: dict[PlayFault, Witness] = {}
         self._reasoner, self._settings = reasoner, settings
         self._random = np.random.default_rng(settings.seed)
-        self._deadline = time.monotonic() + settings.seconds
+        self._deadline = Deadline(settings.seconds)
 
     def play_out(self, progress: Callable[[str], None]) -> None:
         coverage, most, roles = self.played.coverage, self._settings.playouts, self._reasoner.roles
@@ -52,7 +50,7 @@ class _Player:
             coverage.mean_goals = dict(zip(roles, (goals / coverage.playouts).tolist(), strict=True))
 
     def shorten(self) -> None:
-        self._deadline = time.monotonic() + self._settings.seconds / 2
+        self._deadline = Deadline(self._settings.seconds / 2)
         for fault in [fault for fault in self.ways if fault != CUT]:
             failures = 0
             while failures < _PATIENCE and len(moves := self.ways[fault].moves or ()) > 1:
@@ -66,7 +64,7 @@ class _Player:
         """Play the script's moves where they are legal. Return the length and the end, if time allows."""
         state, met = self._reasoner.initial_state, dict[State, int]()
         moves: list[tuple[str, ...]] = []
-        while time.monotonic() < self._deadline:
+        while not self._deadline.has_passed():
             step, seen = len(moves), self._observe(state)
             faults = list(faults_of(seen))
             is_over = seen.terminal or bool(faults)
@@ -76,7 +74,7 @@ class _Player:
                 faults.append(CUT)
             for fault in faults:
                 if fault not in self.ways or step < len(self.ways[fault].moves or ()):
-                    self.ways[fault] = Way(tuple(moves), tuple(sorted(state._fluents)), seen, met[state])
+                    self.ways[fault] = Witness(tuple(moves), tuple(sorted(state._fluents)), seen, met[state])
             if is_over or step == depth:
                 return step, seen
             wanted = script[step] if step < len(script) else ()

@@ -1,81 +1,114 @@
-"""A breadth-first search from the initial state. No path to a fault is shorter than the one it finds."""
+"""Many states at a time, faulty ones included, and a breadth-first search of them."""
 
 import itertools
+from typing import NamedTuple, TypeAlias
 
 import networkx as nx
 import numpy as np
+from numpy.typing import NDArray
 
-from propnet.cpu.bits import Words
-from propnet.lint.positions import Numbers, Path, Positions, Sight
-from propnet.lint.ways import LOOP, Fault
+from propnet.batch.moves import LegalMoves
+from propnet.batch.space import StateSpace
+from propnet.batch.states import Batch
+from propnet.lint.witnesses import KINDS, LOOP, PlayFault
+from propnet.support.bits import Flags, Words, to_flags, to_members, words_for
 
 _MOST_STEPS = 200_000
 _MOST_WORDS = 4_000_000
 _LOOPS_COMPARED = 20
 
+Path: TypeAlias = NDArray[np.int64]  # from the initial state: a move for each step and role
+
+
+class Inspection(NamedTuple):
+    """What the rules say of each state. Play goes on from those that are `open`."""
+
+    legal: Words
+    moves: LegalMoves
+    open: Flags
+    faulty: Flags  # for each state and each of `Inspector.faults`
+
+
+class Inspector:
+    """It keeps note of every fluent and legal move that it sees."""
+
+    def __init__(self, batch: Batch) -> None:
+        self.batch = batch
+        vocabulary = batch.rules.vocabulary
+        self.roles = vocabulary.roles
+        seats = range(len(self.roles))
+        self.faults = [PlayFault(kind, role) for kind in KINDS for role in seats]
+        self.start = batch.start
+        self._legal_words = words_for(len(batch.moves))
+        self.words = self.start.size + self._legal_words
+        self._owner = np.zeros((len(vocabulary.goals), len(seats)), np.float32)
+        self._owner[range(len(vocabulary.goals)), [goal.role for goal in vocabulary.goals]] = 1
+        self._no_score = np.array([goal.score is None for goal in vocabulary.goals], np.uint8)
+        self._held, self._offered = np.zeros_like(self.start[0]), np.zeros(self._legal_words, np.uint64)
+
+    def look(self, rows: Words) -> Inspection:
+        words = self.batch.engine.observe(np.ascontiguousarray(rows))
+        over, legal = words[:, -1] != 0, words[:, : self._legal_words]
+        moves = self.batch.legal_moves(legal)
+        faulty = np.zeros((len(rows), len(KINDS), len(self.roles)), np.bool_)
+        faulty[~over, 0] = moves.counts[~over] == 0
+        held = to_flags(words[over, self._legal_words : -1])[:, : len(self._owner)]
+        goals, odd = held @ self._owner, (held & self._no_score) @ self._owner
+        faulty[over, 1:] = np.stack((goals == 0, goals > 1, (goals == 1) & (odd == 1)), 1)
+        self._held |= np.bitwise_or.reduce(rows)
+        self._offered |= np.bitwise_or.reduce(legal[~over])
+        return Inspection(
+            legal, moves, ~over & moves.counts.all(1), faulty.reshape(len(rows), len(self.faults))
+        )
+
+    def replay(self, path: Path) -> Words:
+        """The states along `path`, the initial one first."""
+        rows = [self.start]
+        for moves in path:
+            rows.append(self.batch.advance(rows[-1], moves[np.newaxis]))
+        return np.concatenate(rows)
+
+    def moves_seen(self) -> set[tuple[str, str]]:
+        return self.batch.named(self._offered)
+
+    def fluents_seen(self) -> set[str]:
+        return {self.batch.fluents[fluent] for fluent in to_members(self._held)}
+
 
 class Survey:
-    """It has seen every state within `depth` steps, and every state at all if it is `exhaustive`."""
+    """It has seen every state within `depth` steps, and every state at all if it is `exhaustive`.
 
-    def __init__(self, positions: Positions, depth_limit: int) -> None:
-        self._positions = positions
-        self._numbers = {positions.start.tobytes(): 0}
-        self._budget = min(_MOST_STEPS, _MOST_WORDS // positions.words)
-        # The steps taken; and for each state, the step that first led to it.
-        self._origins: list[int] = []
-        self._targets: list[int] = []
-        self._moves: list[Numbers] = []
-        self._entries = [-1]
-        self._may_loop = False
-        self.paths: dict[Fault, Path] = {}
+    No path to a fault is shorter than the one that it finds.
+    """
+
+    def __init__(self, inspector: Inspector, depth_limit: int) -> None:
+        self._batch = inspector.batch
+        self._space = space = StateSpace(inspector.batch, inspector.start)
+        most_steps, may_loop = min(_MOST_STEPS, _MOST_WORDS // inspector.words), False
+        faulty: dict[PlayFault, int] = {}
         self.depth, self.exhaustive = 0, False
-
-        rows, whole = positions.start, True
         for depth in itertools.count():
-            first, sight = len(self._numbers) - len(rows), positions.look(rows)
-            for number in np.flatnonzero(sight.faulty.any(0)):
-                if positions.faults[number] not in self.paths:
-                    steps = self._steps_to(first + int(sight.faulty[:, number].argmax()))
-                    self.paths[positions.faults[number]] = self._path(steps)
-            if not whole:
+            seen = inspector.look(rows := space.rows(space.expanded))
+            for number in np.flatnonzero(seen.faulty.any(0)):
+                faulty.setdefault(
+                    inspector.faults[number], space.expanded + int(seen.faulty[:, number].argmax())
+                )
+            if space.steps > most_steps:
                 break
-            self.depth, self.exhaustive = depth, not sight.open.any()
+            self.depth, self.exhaustive = depth, not seen.open.any()
             if self.exhaustive or depth == depth_limit:
                 break
-            rows, whole = self._expand(first, rows, sight)
-        if self._may_loop and (steps := self._loop()):
+            known, made = len(space), len(space.targets)
+            space.expand(rows, seen.moves, seen.open, most_steps)
+            may_loop |= min(space.targets[made:], default=known) < known
+
+        self.states = len(space)
+        self._origins = np.searchsorted(space.first_steps, range(len(space.targets)), side="right") - 1
+        # States are numbered as they are found, so this has the step that first led to each.
+        self._entries = np.searchsorted(np.maximum.accumulate(space.targets), range(len(space)))
+        self.paths = {fault: self._path(self._steps_to(state)) for fault, state in faulty.items()}
+        if may_loop and (steps := self._loop()):
             self.paths[LOOP] = self._path(steps)
-
-    @property
-    def states(self) -> int:
-        return len(self._numbers)
-
-    def _expand(self, first: int, rows: Words, sight: Sight) -> tuple[Words, bool]:
-        """The new states one step on, and whether the budget allowed them all."""
-        left = self._budget - len(self._origins)
-        ways = sight.open.astype(np.int64)
-        for choices in sight.choices.T:
-            ways = np.minimum(ways * choices, left + 1)
-        ends = ways.cumsum()
-        steps = np.arange(min(ends[-1], left))
-        origins = np.searchsorted(ends, steps, side="right")
-        rest, ranks = steps - (ends - ways)[origins], sight.choices[origins]
-        for role in range(ranks.shape[1]):
-            rest, ranks[:, role] = np.divmod(rest, ranks[:, role])
-        moves = self._positions.moves(sight.legal[origins], ranks)
-        after = self._positions.batch.advance(rows[origins], moves)
-
-        known, before, fresh = len(self._numbers), len(self._origins), []
-        for step, row in enumerate(after):
-            target = self._numbers.setdefault(row.tobytes(), len(self._numbers))
-            if target == len(self._entries):
-                self._entries.append(before + step)
-                fresh.append(step)
-            self._targets.append(target)
-            self._may_loop |= target < known
-        self._origins += (first + origins).tolist()
-        self._moves.append(moves)
-        return after[fresh], bool(ends[-1] <= left)
 
     def _steps_to(self, state: int) -> list[int]:
         steps = []
@@ -85,11 +118,15 @@ class Survey:
         return steps[::-1]
 
     def _path(self, steps: list[int]) -> Path:
-        return np.concatenate([np.zeros((0, len(self._positions.roles)), np.int64), *self._moves])[steps]
+        origins, batch = self._origins[steps], self._batch
+        legal = batch.legal_moves(batch.view(self._space.rows()[origins]).legal)
+        numbers = np.array(steps, np.int64) - np.array(self._space.first_steps)[origins]
+        return legal.joint(np.arange(len(steps)), numbers)
 
     def _loop(self) -> list[int]:
         """The steps to a state that can come again, and on round to it."""
-        step_of = {edge: step for step, edge in enumerate(zip(self._origins, self._targets, strict=True))}
+        edges = zip(self._origins.tolist(), self._space.targets, strict=True)
+        step_of = {edge: step for step, edge in enumerate(edges)}
         graph: nx.DiGraph[int] = nx.DiGraph(list(step_of))
         circling = [
             state for group in nx.strongly_connected_components(graph) if len(group) > 1 for state in group

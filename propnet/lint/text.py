@@ -6,10 +6,9 @@ from itertools import islice
 from propnet.gdl.dependencies import RESULTS
 from propnet.gdl.domains import TooHardError
 from propnet.gdl.reading import examine
-from propnet.gdl.remarks import MAX_REMARKS, Remark
-from propnet.gdl.source import Source
+from propnet.gdl.source import MAX_REMARKS, Remark, Source
 from propnet.gdl.syntax import Sheet, atoms, bound_variables, variables
-from propnet.lint import constants, relations
+from propnet.lint import names
 from propnet.lint.dead_rules import DeadRules
 from propnet.lint.findings import Finding, of_remarks
 
@@ -28,8 +27,8 @@ class TextCheck:
 
         # Where a rule could not be read, all that it defines or uses would be a false alarm.
         if self.sheet.rules and all(error.kind != "syntax" for error in parsed.errors):
-            add(relations.remarks(self.sheet))
-            add(constants.remarks(self.sheet))
+            add(names.relation_remarks(self.sheet))
+            add(names.constant_remarks(self.sheet))
         if self.is_valid:
             try:
                 dead_rules = DeadRules(self.sheet)

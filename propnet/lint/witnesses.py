@@ -1,25 +1,75 @@
-"""Faults in play, put into words with the moves that lead to them."""
+"""Faults in play, each with a witness: the moves that lead to it."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from propnet.faults import shown
+import numpy as np
+from numpy.typing import NDArray
+
+from propnet.batch.states import Observation
 from propnet.lint.findings import Coverage, Finding, counted
-from propnet.lint.ways import CUT, KINDS, LOOP, Fault, Way, faults_of
+from propnet.support.faults import as_score, shown
+
+KINDS = ("no-move", "no-goal", "two-goals", "bad-goal")
+
 
 _MOST_SHOWN = 60
 
 
+class PlayFault(NamedTuple):
+    kind: str
+    role: int = 0
+
+
+LOOP, CUT = PlayFault("loop"), PlayFault("cut")
+
+
 @dataclass(frozen=True)
-class Witnesses:
+class Witness:
+    """Joint moves from the initial state to `state`; None if they were not found."""
+
+    moves: tuple[tuple[str, ...], ...] | None
+    state: tuple[str, ...]
+    seen: Observation
+    first_met: int = 0  # the step that first led to `state`
+
+
+def faults_of(seen: Observation) -> Iterator[PlayFault]:
+    for role, (legal, goals) in enumerate(zip(seen.legal, seen.goals, strict=True)):
+        if not seen.terminal:
+            if not legal:
+                yield PlayFault("no-move", role)
+        elif len(goals) != 1:
+            yield PlayFault("two-goals" if goals else "no-goal", role)
+        elif as_score(goals[0]) is None:
+            yield PlayFault("bad-goal", role)
+
+
+def abridgements(random: np.random.Generator, length: int, count: int) -> NDArray[np.int64]:
+    """Plans for a shorter way: each puts fewer random steps, or none, in place of one stretch.
+
+    For each step and plan, this is the step of the old way to copy, or `length` for a random one.
+    """
+    start = random.integers(length, size=count)
+    saved = (length ** random.random(count)).astype(np.int64)  # mostly a few, but of every magnitude
+    improvised = ((length + 1) ** random.random(count) ** 2).astype(np.int64) - 1
+    step = np.arange(length - 1)[:, np.newaxis]
+    copied = np.where(step < start, step, np.where(step < start + improvised, length, step + saved))
+    plans: NDArray[np.int64] = np.minimum(copied, length)
+    return plans
+
+
+@dataclass(frozen=True)
+class Reporter:
     name: str
     roles: Sequence[str]
     coverage: Coverage
     depth_limit: int
     shortest_up_to: int = 1  # no way of up to this many steps could be any shorter
 
-    def findings(self, ways: Mapping[Fault, Way]) -> Iterator[Finding]:
-        told: set[Fault] = set()
+    def findings(self, ways: Mapping[PlayFault, Witness]) -> Iterator[Finding]:
+        told: set[PlayFault] = set()
         for fault, way in sorted(ways.items(), key=lambda item: len(item[1].moves or ())):
             if fault.kind in KINDS and fault not in told:
                 # Roles that fail in the same way in the same state share a finding.
@@ -38,7 +88,7 @@ class Witnesses:
             cause = f"{self._cut()}; if the game is only long, raise --depth-limit"
             yield self._finding(CUT.kind, cause, ways.get(CUT))
 
-    def _words(self, fault: Fault, way: Way) -> str:
+    def _words(self, fault: PlayFault, way: Witness) -> str:
         role, goals = self.roles[fault.role], way.seen.goals[fault.role]
         if fault.kind == "no-move":
             return f"{role} has no legal move"
@@ -46,7 +96,7 @@ class Witnesses:
             return f"the goal of {role} is {goals[0]}, not a whole number of up to six digits,"
         return f"{role} has {len(goals)} goals ({', '.join(goals)})" if goals else f"{role} has no goal"
 
-    def _how_soon(self, way: Way) -> str:
+    def _how_soon(self, way: Witness) -> str:
         if way.moves is None:
             return "; time ran out before the moves were found"
         if not way.moves:
@@ -61,7 +111,7 @@ class Witnesses:
         share = f"{cut:,} of {played:,} random games were" if cut else "a random game was"
         return f"{share} cut at the depth limit of {counted(self.depth_limit, 'step')}"
 
-    def _finding(self, kind: str, cause: str, way: Way | None) -> Finding:
+    def _finding(self, kind: str, cause: str, way: Witness | None) -> Finding:
         if way is None:
             return Finding("error", kind, f"{self.name}: {cause}")
         # The whole state, so that it can be given to `solve --state`.

@@ -44,7 +44,7 @@ class Literal:
 
 
 @dataclass(frozen=True, slots=True)
-class Clause:
+class HornClause:
     """Its variables are negative, which keeps them apart from those of a goal."""
 
     head: Terms
@@ -101,7 +101,7 @@ def _opened(rule: Rule, index: int, names: Iterator[str]) -> list[Rule]:
     return [Rule(rule.head, (*before, head, *after)), *(Rule(head, branch) for branch in choice.branches)]
 
 
-def clause_of(rule: Rule) -> Clause:
+def clause_of(rule: Rule) -> HornClause:
     numbers: dict[str, int] = {}
 
     def term(original: syntax.Term) -> Term:
@@ -117,4 +117,4 @@ def clause_of(rule: Rule) -> Clause:
         relation = DISTINCT if isinstance(original, Distinct) else original.relation
         return Literal(relation, tuple(map(term, original.arguments)), original.positive)
 
-    return Clause(tuple(map(term, rule.head.arguments)), tuple(map(literal, rule.body)), rule.head.offset)
+    return HornClause(tuple(map(term, rule.head.arguments)), tuple(map(literal, rule.body)), rule.head.offset)

@@ -4,16 +4,16 @@ import functools
 import random
 from collections.abc import Callable, Sequence
 
-from propnet import faults
 from propnet.gdl.checks import hides_information
 from propnet.gdl.dependencies import INIT, NEXT
 from propnet.gdl.syntax import Sheet
 from propnet.logic.clauses import clause_of
 from propnet.logic.evaluator import Evaluator, Fluents
-from propnet.logic.spelling import Spelling
+from propnet.logic.spelling import TermSpelling
 from propnet.logic.terms import Term, unifier
-from propnet.reasoner import Tally
+from propnet.playouts import Tally
 from propnet.state import State
+from propnet.support import faults
 
 # Positions are remembered, with the moves between them, until they hold about this many terms in all.
 _MOST_TERMS_REMEMBERED = 400_000
@@ -39,7 +39,7 @@ class LogicEngine:
     engine = "logic"
 
     def __init__(self, name: str, sheet: Sheet) -> None:
-        self._name, self._spelling, self._evaluator = name, Spelling(sheet), Evaluator(sheet)
+        self._name, self._spelling, self._evaluator = name, TermSpelling(sheet), Evaluator(sheet)
         self._heads = {clause_of(rule).head for rule in sheet.rules if rule.head.relation in (INIT, NEXT)}
         self._positions: dict[Fluents, _Position] = {}
         self._remembered = 0

@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 from propnet.errors import LimitError, SheetError
 from propnet.gdl.dependencies import GOAL, INIT, LEGAL, NEXT, ROLE, SEES, TERMINAL
 from propnet.gdl.syntax import Sheet, atoms
-from propnet.logic import written_order
+from propnet.logic import planner
 from propnet.logic.census import Census
-from propnet.logic.goals import Goal, everything
 from propnet.logic.limits import MAX_WORK, ExceededError
 from propnet.logic.planner import Planner
-from propnet.logic.program import Program
+from propnet.logic.program import GeneratedCode
 from propnet.logic.recursion import ParadoxError
 from propnet.logic.rulebook import Rulebook
+from propnet.logic.subgoals import Subgoal, everything
 from propnet.logic.terms import Term, Terms
 
 Fluents = frozenset[Term]
@@ -33,16 +33,16 @@ _SAMPLES, _TRIALS = 32, 6
 _MOST_NAMED = 10
 
 _TERMINAL, _NEXT = everything(TERMINAL), everything(NEXT)
-_LEGAL, _GOAL, _SEES = (Goal(relation, (0, 1), 1, 1) for relation in (LEGAL, GOAL, SEES))
+_LEGAL, _GOAL, _SEES = (Subgoal(relation, (0, 1), 1, 1) for relation in (LEGAL, GOAL, SEES))
 
 
 class _Query(NamedTuple):
     state: Fluents
-    goal: Goal
+    goal: Subgoal
     keys: Terms = ((),)
     moves: tuple[Terms, ...] = ()
 
-    def put_to(self, program: Program) -> list[Any]:
+    def put_to(self, program: GeneratedCode) -> list[Any]:
         program.enter(self.state)
         if self.moves:
             program.play(self.moves)
@@ -82,14 +82,14 @@ class Evaluator:
     def percepts(self, state: Fluents, moves: Sequence[Term]) -> list[Collection[Term]]:
         return self._ask(_Query(state, _SEES, self.roles, tuple(zip(self.roles, moves, strict=True))))
 
-    def _both_programs(self) -> list[Program]:
+    def _both_programs(self) -> list[GeneratedCode]:
         """One ordered by estimates, and one as written. The first is in use; the second costs nothing yet."""
         book, samples = self._book, self._samples
         census = Census(
             book, [self.initial, *(each.state for each in samples)], [each.moves for each in samples]
         )
-        orders = Planner(book, census).plans, functools.partial(written_order.plans, book)
-        return [Program(book, plans) for plans in orders]
+        orders = Planner(book, census).plans, functools.partial(planner.plans_as_written, book)
+        return [GeneratedCode(book, plans) for plans in orders]
 
     def _store_static_relations(self) -> None:
         program, left = self._both_programs()[0], _WORK_TO_STORE_ALL
@@ -127,7 +127,7 @@ class Evaluator:
             second.forget()
         raise refusal
 
-    def _answered(self, query: _Query, program: Program, work: int) -> None:
+    def _answered(self, query: _Query, program: GeneratedCode, work: int) -> None:
         if program is not self._programs[0]:
             self._programs.reverse()
         self._work += work
@@ -165,7 +165,7 @@ class Evaluator:
                 self._programs, to_beat = [program, other], to_beat - program.work_left
         self._programs[1].forget()
 
-    def _refusal(self, program: Program, error: Exception) -> LimitError:
+    def _refusal(self, program: GeneratedCode, error: Exception) -> LimitError:
         causes = {
             RecursionError: "the rules that lead here depend on each other too deeply",
             MemoryError: "evaluating this rule runs out of memory",

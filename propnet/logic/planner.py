@@ -1,14 +1,15 @@
 """The order in which a rule's literals are tried: a beam search on estimated work."""
 
+import math
 from collections import Counter
 from collections.abc import Set
 from typing import NamedTuple
 
 from propnet.logic.census import Census
 from propnet.logic.clauses import DISTINCT, EITHER, Literal, leaves
-from propnet.logic.goals import Call, Goal, Instance, call_of, instances
 from propnet.logic.limits import CALL_WORK
 from propnet.logic.rulebook import Lifetime, Rulebook
+from propnet.logic.subgoals import Call, Instance, Subgoal, call_of, instances
 from propnet.logic.terms import variables
 
 _BEAM = 6
@@ -23,12 +24,12 @@ _LARGEST_WHOLE = 3000
 _RAREST, _MOST_ROWS = 0.02, 1e30
 
 
-class Estimate(NamedTuple):
+class JoinCost(NamedTuple):
     work: float
     rows: float
 
 
-class Step(NamedTuple):
+class JoinStep(NamedTuple):
     """With `whole`, the call's goal is solved once with its inputs free, and then read through an index."""
 
     literal: Literal
@@ -37,10 +38,10 @@ class Step(NamedTuple):
     rows: float  # expected after it
 
 
-class Plan(NamedTuple):
-    steps: tuple[Step, ...]
+class JoinPlan(NamedTuple):
+    steps: tuple[JoinStep, ...]
     wanted: frozenset[int]  # the variables that more than one literal, or the answer, has
-    estimate: Estimate
+    estimate: JoinCost
 
 
 class _Option(NamedTuple):
@@ -58,11 +59,11 @@ class _Partial(NamedTuple):
     rows: float
     left: tuple[int, ...]
     spread: dict[int, float]  # for each bound variable, at most how many values it takes
-    steps: tuple[Step, ...]
+    steps: tuple[JoinStep, ...]
 
 
-def freed(goal: Goal) -> Goal:
-    return Goal(goal.relation, goal.pattern, 0, goal.inputs + goal.outputs)
+def freed(goal: Subgoal) -> Subgoal:
+    return Subgoal(goal.relation, goal.pattern, 0, goal.inputs + goal.outputs)
 
 
 def wanted_in(instance: Instance) -> frozenset[int]:
@@ -73,17 +74,17 @@ def wanted_in(instance: Instance) -> frozenset[int]:
 class Planner:
     def __init__(self, book: Rulebook, census: Census) -> None:
         self._book, self._census = book, census
-        self._plans: dict[Goal, list[tuple[Instance, Plan]]] = {}
-        self._estimates: dict[Goal, Estimate] = {}
-        self._first_rounds: dict[Goal, Estimate] = {}
+        self._plans: dict[Subgoal, list[tuple[Instance, JoinPlan]]] = {}
+        self._estimates: dict[Subgoal, JoinCost] = {}
+        self._first_rounds: dict[Subgoal, JoinCost] = {}
         self._depth = self._effort = 0
 
-    def plans(self, goal: Goal) -> list[tuple[Instance, Plan]]:
+    def plans(self, goal: Subgoal) -> list[tuple[Instance, JoinPlan]]:
         if goal not in self._plans:
             self._plans[goal] = [(each, self._plan(goal, each)) for each in instances(self._book, goal)]
         return self._plans[goal]
 
-    def _estimate(self, goal: Goal) -> Estimate:
+    def _estimate(self, goal: Subgoal) -> JoinCost:
         if goal in self._estimates:
             return self._estimates[goal]
         if self._effort > _MOST_EFFORT or self._depth > _DEEPEST:
@@ -94,10 +95,10 @@ class Planner:
         finally:
             self._depth -= 1
         work, rows = CALL_WORK + sum(part.work for part in parts), sum(part.rows for part in parts)
-        self._estimates[goal] = Estimate(work, rows if goal.outputs else rows / (1 + rows))
+        self._estimates[goal] = JoinCost(work, rows if goal.outputs else rows / (1 + rows))
         return self._estimates[goal]
 
-    def _estimate_in_cycle(self, goal: Goal) -> Estimate:
+    def _estimate_in_cycle(self, goal: Subgoal) -> JoinCost:
         """From the clauses that do not recur, and a guess at how far the others go."""
         if goal not in self._first_rounds:
             parts = [
@@ -112,10 +113,10 @@ class Planner:
             if goal.outputs > 1 and self._book.lifetime(goal.relation) == Lifetime.GAME:
                 rounds *= _ARITHMETIC
             rows = rounds * rows if goal.outputs else rounds * rows / (1 + rounds * rows)
-            self._first_rounds[goal] = Estimate(rounds * work, rows) if parts else _guess(goal)
+            self._first_rounds[goal] = JoinCost(rounds * work, rows) if parts else _guess(goal)
         return self._first_rounds[goal]
 
-    def _plan(self, goal: Goal, instance: Instance) -> Plan:
+    def _plan(self, goal: Subgoal, instance: Instance) -> JoinPlan:
         body, wanted = instance.body, wanted_in(instance)
         calls = _CALLS if goal.inputs else 1
         # A head that names a symbol where an input is fits only some of the calls.
@@ -149,9 +150,9 @@ class Planner:
                         best[longer.left] = longer
             beam = sorted(best.values(), key=_promise)[:width]
         done = beam[0]
-        return Plan(done.steps, wanted, Estimate(1 + (done.work + done.rows) / calls, done.rows / calls))
+        return JoinPlan(done.steps, wanted, JoinCost(1 + (done.work + done.rows) / calls, done.rows / calls))
 
-    def _option(self, goal: Goal, literal: Literal, bound: Set[int], wanted: Set[int]) -> _Option | None:
+    def _option(self, goal: Subgoal, literal: Literal, bound: Set[int], wanted: Set[int]) -> _Option | None:
         if not literal.binds and literal.variables != bound:
             return None
         if literal.relation == DISTINCT:
@@ -166,7 +167,7 @@ class Planner:
         rows = option.rows if literal.positive else max(1 - option.rows, 0.3)
         return option._replace(rows=max(rows, _RAREST))
 
-    def _derived(self, caller: Goal, literal: Literal, bound: Set[int], wanted: Set[int]) -> _Option:
+    def _derived(self, caller: Subgoal, literal: Literal, bound: Set[int], wanted: Set[int]) -> _Option:
         book = self._book
         call = call_of(book, caller.relation, literal, bound, wanted)
         goal = call.goal
@@ -183,9 +184,9 @@ class Planner:
         return _Option(rows, 2, work, call)
 
 
-def _guess(goal: Goal) -> Estimate:
+def _guess(goal: Subgoal) -> JoinCost:
     outputs = min(goal.outputs, 8)
-    return Estimate(30 * 10**outputs, 0.5 * 6**outputs)
+    return JoinCost(30 * 10**outputs, 0.5 * 6**outputs)
 
 
 def _extended(partial: _Partial, index: int, literal: Literal, option: _Option) -> _Partial:
@@ -200,9 +201,30 @@ def _extended(partial: _Partial, index: int, literal: Literal, option: _Option) 
     place = partial.left.index(index)
     left = partial.left[:place] + partial.left[place + 1 :]
     return _Partial(
-        work, rows, left, spread, (*partial.steps, Step(literal, option.call, at_once < by_key, rows))
+        work, rows, left, spread, (*partial.steps, JoinStep(literal, option.call, at_once < by_key, rows))
     )
 
 
 def _promise(partial: _Partial) -> float:
     return partial.work + partial.rows * 4 * len(partial.left)
+
+
+def plans_as_written(book: Rulebook, goal: Subgoal) -> list[tuple[Instance, JoinPlan]]:
+    """The other way to order a rule's literals: as its author did.
+
+    Sheets are written for provers that go from left to right, so this is seldom best, but hardly ever bad.
+    """
+    return [(instance, _plan_as_written(book, goal, instance)) for instance in instances(book, goal)]
+
+
+def _plan_as_written(book: Rulebook, goal: Subgoal, instance: Instance) -> JoinPlan:
+    wanted, bound = wanted_in(instance), set(variables(instance.inputs))
+    left, steps = list(instance.body), []
+    while left:
+        literal = next(each for each in left if each.binds or each.variables <= bound)
+        left.remove(literal)
+        derived = book.is_derived(literal.relation)
+        call = call_of(book, goal.relation, literal, bound, wanted) if derived else None
+        steps.append(JoinStep(literal, call, whole=False, rows=math.inf))
+        bound |= literal.variables
+    return JoinPlan(tuple(steps), wanted, JoinCost(math.inf, math.inf))

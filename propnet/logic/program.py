@@ -8,21 +8,21 @@ from collections.abc import Callable, Collection
 from types import TracebackType
 from typing import Any
 
-from propnet.logic.goals import Goal, Instance
 from propnet.logic.limits import COMPILE_WORK, ExceededError, VettedTerms, out_of_work
-from propnet.logic.planner import Plan
+from propnet.logic.planner import JoinPlan
 from propnet.logic.python_source import GoalWriter, Text, index_source
 from propnet.logic.recursion import Cycle, Recursive
 from propnet.logic.rulebook import Lifetime, Rulebook
+from propnet.logic.subgoals import Instance, Subgoal
 from propnet.logic.terms import Term, Terms
 
 _MOST_KEPT_ROWS = 1_000_000
 
 
-class Program:
+class GeneratedCode:
     """Answers goals in one state, under one joint move, at a time. It is the `Linker` of its own source."""
 
-    def __init__(self, book: Rulebook, plans: Callable[[Goal], list[tuple[Instance, Plan]]]) -> None:
+    def __init__(self, book: Rulebook, plans: Callable[[Subgoal], list[tuple[Instance, JoinPlan]]]) -> None:
         self._book, self._plans = book, plans
         self._vetted = VettedTerms(self.spend)
         self._globals: dict[str, Any] = {
@@ -34,9 +34,9 @@ class Program:
             "fluents": None,
         }
         self._constants: dict[Any, str] = {}
-        self._goals: dict[Goal, int] = {}
-        self._indexes: dict[Goal, int] = {}
-        self._fixed: dict[Goal, tuple[str, bool]] = {}
+        self._goals: dict[Subgoal, int] = {}
+        self._indexes: dict[Subgoal, int] = {}
+        self._fixed: dict[Subgoal, tuple[str, bool]] = {}
         self._tables: dict[Lifetime, list[dict[Any, Any]]] = {lifetime: [] for lifetime in Lifetime}
         self._cycles: defaultdict[int, Cycle] = defaultdict(lambda: Cycle(self.spend))
         self._offsets: dict[str, list[int | None]] = {}
@@ -72,7 +72,7 @@ class Program:
             table.clear()
         self._globals["moves"] = moves
 
-    def answers(self, goal: Goal, key: Any = ()) -> Any:
+    def answers(self, goal: Subgoal, key: Any = ()) -> Any:
         """A collection or, for a goal with no outputs, something true or false."""
         number = self.goal(goal)
         found = self._globals[f"table{number}"].get(key)
@@ -127,7 +127,7 @@ class Program:
             self._constants[key] = name
         return self._constants[key]
 
-    def goal(self, goal: Goal) -> int:
+    def goal(self, goal: Subgoal) -> int:
         if goal not in self._goals:
             number = len(self._goals)
             table = self._globals[f"table{number}"] = self._table(goal)
@@ -146,7 +146,7 @@ class Program:
             self._goals[goal] = number
         return self._goals[goal]
 
-    def index(self, goal: Goal) -> int:
+    def index(self, goal: Subgoal) -> int:
         if goal not in self._indexes:
             number = len(self._indexes)
             self._globals[f"index{number}"] = self._table(goal)
@@ -154,7 +154,7 @@ class Program:
             self._indexes[goal] = number
         return self._indexes[goal]
 
-    def fixed_index(self, goal: Goal) -> tuple[str, bool]:
+    def fixed_index(self, goal: Subgoal) -> tuple[str, bool]:
         if goal not in self._fixed:
             filled = self._globals[f"fill{self.index(goal)}"]()
             rows = {key: found for key, found in filled.items() if key is not None}
@@ -165,12 +165,12 @@ class Program:
             self._fixed[goal] = self.constant(rows), unique
         return self._fixed[goal]
 
-    def _table(self, goal: Goal) -> dict[Any, Any]:
+    def _table(self, goal: Subgoal) -> dict[Any, Any]:
         table: dict[Any, Any] = {}
         self._tables[self._book.lifetime(goal.relation)].append(table)
         return table
 
-    def _compile(self, goal: Goal, name: str) -> Callable[[Any], Any]:
+    def _compile(self, goal: Subgoal, name: str) -> Callable[[Any], Any]:
         self.spend(COMPILE_WORK)
         self._run(GoalWriter(self, self._book, goal).write(self._plans(goal)))
         function: Callable[[Any], Any] = self._globals[name]

@@ -10,10 +10,10 @@ from typing import Any, Protocol
 
 from propnet.gdl.dependencies import DOES, TRUE
 from propnet.logic.clauses import DISTINCT, EITHER, Literal
-from propnet.logic.goals import Call, Goal, Instance, check_of, lookup_of
 from propnet.logic.limits import ANSWER_WORK, CALL_WORK
-from propnet.logic.planner import Plan, Step, freed
+from propnet.logic.planner import JoinPlan, JoinStep, freed
 from propnet.logic.rulebook import Lifetime, Rulebook
+from propnet.logic.subgoals import Call, Instance, Subgoal, check_of, lookup_of
 from propnet.logic.terms import Term, Terms, is_ground, variables
 
 _MOST_LOOPS = 16  # Python allows 20
@@ -25,13 +25,13 @@ class Linker(Protocol):
 
     def constant(self, value: Any) -> str: ...
 
-    def goal(self, goal: Goal) -> int:
+    def goal(self, goal: Subgoal) -> int:
         """`solve0(key)` fills `table0`. A recursive goal also has `recursive0` and `cycle0`."""
 
-    def index(self, goal: Goal) -> int:
+    def index(self, goal: Subgoal) -> int:
         """`fill0()` fills and returns `index0`, which is empty until then."""
 
-    def fixed_index(self, goal: Goal) -> tuple[str, bool]:
+    def fixed_index(self, goal: Subgoal) -> tuple[str, bool]:
         """The name of a filled index of facts, and whether it maps each key to its only row."""
 
 
@@ -93,7 +93,7 @@ class Text:
             self.match(name, term)
 
 
-def index_source(linker: Linker, book: Rulebook, goal: Goal, number: int) -> Text:
+def index_source(linker: Linker, book: Rulebook, goal: Subgoal, number: int) -> Text:
     """An index has the key None, so that it is never empty once it is filled."""
     text, ports = Text(linker), tuple(range(goal.inputs + goal.outputs))
     text.line(f"def fill{number}():")
@@ -135,13 +135,13 @@ def _tabled(number: int, key: str, otherwise: str = "") -> str:
 class GoalWriter:
     """Writes `solve0(key)`, or for a recursive goal the generator `derive0(key)`."""
 
-    def __init__(self, linker: Linker, book: Rulebook, goal: Goal) -> None:
+    def __init__(self, linker: Linker, book: Rulebook, goal: Subgoal) -> None:
         self._linker, self._book, self._goal = linker, book, goal
         self._number = linker.goal(goal)
         self._recursive = goal.relation in book.cycles
         self._text = Text(linker)
 
-    def write(self, plans: Sequence[tuple[Instance, Plan]]) -> Text:
+    def write(self, plans: Sequence[tuple[Instance, JoinPlan]]) -> Text:
         text, goal = self._text, self._goal
         text.line(f"def {'derive' if self._recursive else 'solve'}{self._number}(key):")
         text.line("global work")
@@ -161,7 +161,7 @@ class GoalWriter:
             text.line("return t")
         return text
 
-    def _clause(self, inputs: list[str], instance: Instance, plan: Plan) -> None:
+    def _clause(self, inputs: list[str], instance: Instance, plan: JoinPlan) -> None:
         text = self._text
         text.offset, text.values = instance.offset, {}
         start = len(text.lines)
@@ -224,7 +224,7 @@ class GoalWriter:
             text.line("else: continue")
             text.line("break")
 
-    def _step(self, step: Step, wanted: Set[int]) -> tuple[str, Terms] | None:
+    def _step(self, step: JoinStep, wanted: Set[int]) -> tuple[str, Terms] | None:
         """The rows to loop over and the terms to match them with, unless tests are all that it takes."""
         text, literal = self._text, step.literal
         if step.call:

@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from propnet.logic.goals import Goal
 from propnet.logic.limits import CALL_WORK
+from propnet.logic.subgoals import Subgoal
 
 _DEEPEST_DESCENT = 64
 
@@ -15,7 +15,7 @@ _DEEPEST_DESCENT = 64
 class Recursive:
     """`derive` yields what follows, for some inputs, from the answers so far. `table` has complete ones."""
 
-    goal: Goal
+    goal: Subgoal
     table: dict[Any, Any]
     derive: Callable[[Any], Iterator[Any]]
     needs_queue: bool = False

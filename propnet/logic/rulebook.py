@@ -8,7 +8,7 @@ import networkx as nx
 
 from propnet.gdl.dependencies import DOES, RESULTS, TRUE, Dependencies
 from propnet.gdl.syntax import Relation, Sheet
-from propnet.logic.clauses import Clause, Literal, clause_of, without_binding_ors
+from propnet.logic.clauses import HornClause, Literal, clause_of, without_binding_ors
 from propnet.logic.terms import Terms, is_ground
 
 # Beside rules, more facts than this are looked up, not tried one by one.
@@ -31,10 +31,10 @@ class Rulebook:
         rules = list(without_binding_ors(sheet))
         graph = Dependencies(rules).graph
         self.facts: defaultdict[Relation, dict[Terms, None]] = defaultdict(dict)
-        self._clauses: dict[Relation, list[Clause]] = {}
-        self._by_head: dict[Relation, dict[Terms | None, list[Clause]]] = {}
+        self._clauses: dict[Relation, list[HornClause]] = {}
+        self._by_head: dict[Relation, dict[Terms | None, list[HornClause]]] = {}
         self._selective: set[Relation] = set()
-        written: defaultdict[Relation, list[Clause]] = defaultdict(list)
+        written: defaultdict[Relation, list[HornClause]] = defaultdict(list)
         for rule in rules:
             written[rule.head.relation].append(clause_of(rule))
         for relation, clauses in written.items():
@@ -53,7 +53,7 @@ class Rulebook:
         top_down = (groups.nodes[group]["members"] & needed for group in nx.topological_sort(groups))
         self._bottom_up: list[list[Relation]] = [sorted(members) for members in top_down if members][::-1]
 
-    def _add(self, relation: Relation, clauses: list[Clause]) -> None:
+    def _add(self, relation: Relation, clauses: list[HornClause]) -> None:
         facts = dict.fromkeys(clause.head for clause in clauses if not clause.body)
         if not any(clause.body for clause in clauses):
             self.facts[relation] = facts
@@ -61,7 +61,7 @@ class Rulebook:
         if len(facts) > _MOST_FACTS_AS_CLAUSES:
             stored, row = (f"facts of {relation[0]}", relation[1]), tuple(range(-relation[1], 0))
             self.facts[stored] = facts
-            lookup = Clause(row, (Literal(stored, row),), clauses[0].offset)
+            lookup = HornClause(row, (Literal(stored, row),), clauses[0].offset)
             clauses = [lookup, *(clause for clause in clauses if clause.body)]
         self._clauses[relation] = clauses
         if any(not isinstance(term, int) for clause in clauses for term in clause.head):
@@ -83,11 +83,11 @@ class Rulebook:
     def in_one_cycle(self, first: Relation, second: Relation) -> bool:
         return first in self.cycles and self.cycles[first] == self.cycles.get(second)
 
-    def candidates(self, relation: Relation, pattern: Terms) -> list[Clause]:
+    def candidates(self, relation: Relation, pattern: Terms) -> list[HornClause]:
         """The clauses whose heads may fit. A stored relation gets one that looks the pattern up."""
         if relation not in self._clauses:
             row = tuple(range(-relation[1], 0))
-            return [Clause(row, (Literal(relation, row),), 0)]
+            return [HornClause(row, (Literal(relation, row),), 0)]
         if not is_ground(pattern):
             return self._clauses[relation]
         by_head = self._by_head[relation]

@@ -6,7 +6,7 @@ import sys
 from typing import Any
 
 from propnet.gdl.forms import MAX_NESTING
-from propnet.gdl.kif import normal_form
+from propnet.gdl.kif import natural_order, normal_form
 from propnet.gdl.syntax import Sheet
 from propnet.logic.terms import Term
 
@@ -14,18 +14,13 @@ _REMEMBERED = 1 << 17
 _TOKEN = re.compile(r"[()]|[^ ()]+")
 
 
-class Spelling:
+class TermSpelling:
     def __init__(self, sheet: Sheet) -> None:
         self._symbols = sheet.spellings
         spell: Any = sheet.spell
         self.text = functools.lru_cache(_REMEMBERED)(spell)
         self.term = functools.lru_cache(_REMEMBERED)(self._parse)
-        self.rank = functools.lru_cache(_REMEMBERED)(self._rank)
-
-    def _rank(self, term: Term) -> tuple[Any, ...]:
-        """A sort key that gives the propnet's order, with 2 before 10."""
-        parts = re.split(r"([0-9]+)", self.text(term).lower())
-        return tuple(key for index, part in enumerate(parts) for key in (len(part) * (index % 2), part))
+        self.rank = functools.lru_cache(_REMEMBERED)(lambda term: natural_order(self.text(term)))
 
     def _parse(self, text: str) -> "Term | None":
         """None, unless the text is one ground term made of the sheet's symbols."""

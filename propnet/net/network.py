@@ -1,12 +1,11 @@
 """From ground rules to the propnet."""
 
 import functools
-import re
 from dataclasses import dataclass
-from typing import Any
 
 from propnet.gdl import checks
 from propnet.gdl.dependencies import DOES, GOAL, INIT, LEGAL, NEXT, SEES, TERMINAL, TRUE
+from propnet.gdl.kif import natural_order
 from propnet.gdl.syntax import Relation
 from propnet.ground.program import GroundProgram
 from propnet.net import gates as constants
@@ -14,7 +13,6 @@ from propnet.net.atoms import define_atoms
 from propnet.net.gates import Gates, Node
 
 Arguments = tuple[str, ...]  # a term, after its role if it has one
-_DIGITS = re.compile(r"([0-9]+)")
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,7 @@ def build_network(program: GroundProgram) -> Network:
     seats = {role: seat for seat, role in enumerate(roles)}
     gates = Gates(program.sheet.source.name)
     arguments: dict[int, Arguments] = {}
-    natural = functools.cache(_natural)  # roles mostly have the same moves
+    natural = functools.cache(natural_order)  # roles mostly have the same moves
 
     def by_arguments(relation: Relation) -> dict[Arguments, int]:
         found = {program.arguments[atom]: atom for atom in program.atoms[relation]}
@@ -80,10 +78,3 @@ def build_network(program: GroundProgram) -> Network:
         permanent={nodes[atom] for atom in fluents.values() if atom in program.permanent},
         hides_information=hides_information,
     )
-
-
-def _natural(text: str) -> list[Any]:
-    """A sort key that puts 2 before 10."""
-    parts: list[Any] = _DIGITS.split(text.lower())
-    parts[1::2] = [(len(digits), digits) for digits in parts[1::2]]
-    return parts

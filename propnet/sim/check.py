@@ -5,21 +5,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from propnet.batch import Batch
-from propnet.cpu.bits import Words, to_members, words_for
-from propnet.hdl.messages import Job, Step, Totals, as_number, as_row, initial_state
-from propnet.reasoner import PLAYOUT_STEPS
+from propnet.batch.states import Batch
+from propnet.hdl.messages import Job, StepReply, Totals, as_number, as_row, initial_state
+from propnet.playouts import PLAYOUT_STEPS
 from propnet.sim.bench import Bench, MismatchError
-from propnet.sim.model import Model
+from propnet.sim.model import CoreModel
+from propnet.support.bits import Words, to_members, words_for
 
 
 @dataclass(frozen=True)
-class Position:
+class RecordedStep:
     """A state, the joint move that was played in it, and what the software makes of the two."""
 
     state: int
     does: int
-    expected: Step
+    expected: StepReply
 
 
 @dataclass(frozen=True)
@@ -46,9 +46,9 @@ def check(bench: Bench, batch: Batch, games: int, choices: random.Random) -> Che
     return Checked(len(positions), sum(job.count for job in jobs))
 
 
-def record(batch: Batch, choices: random.Random, depth_limit: int) -> list[Position]:
+def record(batch: Batch, choices: random.Random, depth_limit: int) -> list[RecordedStep]:
     """One random playout. The last position has no move, so its next state is left at zero."""
-    vocabulary, positions = batch.rules.vocabulary, list[Position]()
+    vocabulary, positions = batch.rules.vocabulary, list[RecordedStep]()
     state = initial_state(vocabulary)
     while True:
         rows: Words = as_row(state, len(batch.fluents))[np.newaxis].copy()
@@ -56,18 +56,18 @@ def record(batch: Batch, choices: random.Random, depth_limit: int) -> list[Posit
         legal, terminal = as_number(view.legal[0]), bool(view.terminal[0])
         goal = as_number(batch.engine.observe(rows)[0, words_for(len(batch.moves)) : -1])
         if terminal or len(positions) == depth_limit:
-            return [*positions, Position(state, 0, Step(0, legal, goal, terminal))]
+            return [*positions, RecordedStep(state, 0, StepReply(0, legal, goal, terminal))]
         members = to_members(view.legal[0])
         roles = map(vocabulary.moves_of, range(len(vocabulary.roles)))
         moves = [choices.choice([move for move in members if move in own]) for own in roles]
         following = as_number(batch.advance(rows, np.array([moves]))[0])
         positions.append(
-            Position(state, sum(1 << move for move in moves), Step(following, legal, goal, False))
+            RecordedStep(state, sum(1 << move for move in moves), StepReply(following, legal, goal, False))
         )
         state = following
 
 
-def check_steps(bench: Bench, positions: list[Position]) -> None:
+def check_steps(bench: Bench, positions: list[RecordedStep]) -> None:
     answers = bench.steps([(position.state, position.does) for position in positions])
     for position, answer in zip(positions, answers, strict=True):
         for port in ("legal", "goal", "terminal", *(["next"] if position.does else [])):
@@ -81,7 +81,7 @@ def check_steps(bench: Bench, positions: list[Position]) -> None:
 
 
 def check_jobs(bench: Bench, batch: Batch, jobs: list[Job]) -> list[Totals]:
-    model = Model(batch, bench.design.ring)
+    model = CoreModel(batch, bench.design.ring)
     expectations = [model.play(job) for job in jobs]
     for job, found, expected in zip(jobs, bench.play(jobs), expectations, strict=True):
         if found != expected:

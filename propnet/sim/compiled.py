@@ -10,9 +10,9 @@ from collections.abc import Callable
 from importlib import resources
 from pathlib import Path
 
-from propnet import cache
-from propnet.hdl import export, programs
+from propnet.hdl import export, tools
 from propnet.hdl.design import Design
+from propnet.support import cache
 
 _HARNESS, _LIBRARY = "harness.cpp", "simulation.so"
 _COMPILERS = ("c++", "g++", "clang++")
@@ -53,14 +53,14 @@ def with_verilator(design: Design, folder: Path) -> None:
     command = ["verilator", "--cc", "--exe", "--build", "-j", str(os.cpu_count() or 1), "--Mdir", "."]
     command += ["--top-module", export.ACCELERATOR, "-Wno-fatal", "-Wno-lint", "-O3", "--x-initial", "fast"]
     command += ["-CFLAGS", "-fPIC", "-LDFLAGS", "-shared", "-MAKEFLAGS", "OPT_FAST=-O1 OPT_GLOBAL=-O0"]
-    programs.run([*command, "-o", _LIBRARY, "accelerator.v", _HARNESS], folder)
+    tools.run([*command, "-o", _LIBRARY, "accelerator.v", _HARNESS], folder)
 
 
 def with_cxxrtl(design: Design, folder: Path) -> None:
     (folder / "accelerator.cpp").write_text(export.accelerator_cxxrtl(design), "utf-8")
     options = ["-std=c++17", "-O1", "-shared", "-fPIC", "-DPROPNET_CXXRTL", "-DNDEBUG", "-DCXXRTL_NDEBUG"]
     command = [str(find_compiler()), *options, "-I", str(export.cxxrtl_headers())]
-    programs.run([*command, "-o", _LIBRARY, _HARNESS], folder)
+    tools.run([*command, "-o", _LIBRARY, _HARNESS], folder)
 
 
 def _load(design: Design, make: Callable[[Design, Path], None]) -> ctypes.CDLL:

@@ -7,8 +7,8 @@ from typing import Any, TextIO
 from amaranth import ClockDomain, Module
 from amaranth.sim import Simulator
 
-from propnet.hdl.accelerator import Accelerator
 from propnet.hdl.design import Design
+from propnet.hdl.gateware.accelerator import Accelerator
 from propnet.hdl.wire import BITS_ON_THE_LINE
 
 _PERIOD_SECONDS = 1e-8

@@ -8,15 +8,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from propnet.batch import Batch
+from propnet.batch.states import Batch
 from propnet.circuit.circuit import FALSE
-from propnet.circuit.phases import in_phase
+from propnet.circuit.passes.phases import in_phase
 from propnet.circuit.picker import fraction_bits
-from propnet.cpu.bits import Words, to_members
 from propnet.hdl import wire
 from propnet.hdl.design import Ring
-from propnet.hdl.generator import Dither, SoftwareGenerator
+from propnet.hdl.gateware.generator import Dither, SoftwareGenerator
 from propnet.hdl.messages import Codec, Job, Totals, as_row
+from propnet.support.bits import Words, to_members
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def pickers_of(ring: Ring, phase: int) -> list[Picker]:
     return pickers
 
 
-class Model:
+class CoreModel:
     def __init__(self, batch: Batch, ring: Ring) -> None:
         self._batch, self._ring = batch, ring
         self._codec = Codec(ring.blueprint, len(ring.phases))

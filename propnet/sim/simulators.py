@@ -1,20 +1,39 @@
-"""The simulators, and the choice among them."""
+"""What every simulator gives, and the choice among them. Only making one loads Amaranth."""
 
 import shutil
+from typing import TYPE_CHECKING, Protocol
 
-from propnet.hdl import export
-from propnet.hdl.design import Design
-from propnet.hdl.errors import ToolError
-from propnet.sim.compiled import Compiled, find_compiler, with_cxxrtl, with_verilator
-from propnet.sim.interpreted import Interpreted
-from propnet.sim.simulation import SIMULATORS, Simulation
+from propnet.hdl.tools import ToolError
+
+if TYPE_CHECKING:
+    from propnet.hdl.design import Design
+
+SIMULATORS = ("verilator", "cxxrtl", "amaranth")  # the fastest first
+
+
+class Simulation(Protocol):
+    @property
+    def is_quiet(self) -> bool:
+        """Whether every byte sent has gone down the line, and the accelerator's `busy` is low."""
+
+    def send(self, data: bytes) -> None:
+        """Queue bytes for the line."""
+
+    def run(self, cycles: int) -> bytes:
+        """Let time pass, and return the bytes that came back."""
+
+    def reset(self) -> None:
+        """Pulse the accelerator's reset."""
 
 
 def fastest() -> str:
     return next(name for name in SIMULATORS if not _lack(name))
 
 
-def simulate(design: Design, simulator: str) -> Simulation:
+def simulate(design: "Design", simulator: str) -> Simulation:
+    from propnet.sim.compiled import Compiled, with_cxxrtl, with_verilator
+    from propnet.sim.interpreted import Interpreted
+
     if lack := _lack(simulator):
         raise ToolError(f"{simulator} needs {lack}; or choose --simulator {fastest()}")
     if simulator == "amaranth":
@@ -23,6 +42,9 @@ def simulate(design: Design, simulator: str) -> Simulation:
 
 
 def _lack(simulator: str) -> str | None:
+    from propnet.hdl import export
+    from propnet.sim.compiled import find_compiler
+
     if simulator == "verilator" and not (shutil.which("verilator") and shutil.which("make")):
         return "Verilator and make: install them from the system's packages"
     if simulator != "amaranth" and not find_compiler():

@@ -7,8 +7,8 @@ import os
 import select
 import threading
 
-from propnet.hdl.errors import ToolError
-from propnet.sim.simulation import Simulation
+from propnet.hdl.tools import ToolError
+from propnet.sim.simulators import Simulation
 
 _CYCLES_AT_A_TIME = 1024
 # The accelerator is not `busy` for an `IDENTIFY`, so it takes a silent round to know that it is done.

@@ -14,19 +14,20 @@ import pytest
 import serial
 
 import propnet
+from host import SearchSettings
 from host.board import ports
 from host.board.connection import Connection, connect
+from host.board.ports import BoardError
 from host.board.source import BoardSource
 from host.cli.main import main
 from host.search.budget import Budget
-from host.search.cpu_source import CpuSource
 from host.search.mcts import Search
+from host.search.source import CpuSource
 from propnet.hdl import wire
 from propnet.hdl.design import Design, Ring
-from propnet.hdl.errors import BoardError
 from propnet.hdl.messages import Job, as_number
 from propnet.sim.check import record
-from propnet.sim.model import Model
+from propnet.sim.model import CoreModel
 from propnet.sim.simulators import simulate
 from propnet.sim.virtual_board import VirtualBoard
 from tests.support.boards import StandIn, Unreliable
@@ -77,7 +78,7 @@ def some_jobs(game, count, seed=0):
 
 
 def assert_right(game, board, jobs):
-    model = Model(game.batch, design(NAME).ring)
+    model = CoreModel(game.batch, design(NAME).ring)
     assert board.play(jobs).result() == [model.play(job) for job in jobs]
 
 
@@ -127,7 +128,9 @@ def test_a_seeded_search_is_the_same_over_a_bad_line(game, board, line):
     def analysis():
         source = BoardSource(board, CpuSource(game), pytest.fail)
         return (
-            Search(game, source, seed=1, memory=1 << 22).run(game.initial_state, Budget(playouts=120)).moves
+            Search(game, source, seed=1, settings=SearchSettings(memory=1 << 22))
+            .run(game.initial_state, Budget(playouts=120))
+            .moves
         )
 
     clean = analysis()
@@ -161,7 +164,12 @@ def test_cancelled_jobs_are_not_sent(game, board):
 def test_when_the_board_is_lost_the_search_goes_on_and_says_so_once(game, virtual, line, loss, cause):
     warnings = []
     with impatient(game, virtual.port) as board:
-        search = Search(game, BoardSource(board, CpuSource(game), warnings.append), seed=1, memory=1 << 22)
+        search = Search(
+            game,
+            BoardSource(board, CpuSource(game), warnings.append),
+            seed=1,
+            settings=SearchSettings(memory=1 << 22),
+        )
         search.run(game.initial_state, Budget(playouts=20))
         assert board.link.answered
         assert not warnings

@@ -1,7 +1,6 @@
 """Each pass keeps the function, on every assignment of a random circuit's inputs."""
 
 import itertools
-from unittest.mock import patch
 
 import pytest
 from hypothesis import given
@@ -9,18 +8,19 @@ from hypothesis import strategies as st
 
 from propnet.circuit.arithmetic import add, count_ones, exactly_one, scaled
 from propnet.circuit.circuit import Builder
-from propnet.circuit.factor import factor
-from propnet.circuit.flatten import flatten
-from propnet.circuit.move_sets import Choice, build_sets
-from propnet.circuit.narrow import narrow
-from propnet.circuit.optimise import factored, factored_over_move_sets, finished
-from propnet.circuit.share import share
-from tests.support.circuits import evaluate, every_assignment, random_circuit
+from propnet.circuit.passes.factor import factor, flatten
+from propnet.circuit.passes.move_sets import OneHotMove, abstract_moves, move_inputs
+from propnet.circuit.passes.narrow import narrow
+from propnet.circuit.passes.share import share
+from propnet.circuit.pipeline import PASSES, after_each_pass, without
+from propnet.engines.net import compile_batch
+from tests.support.bundled import bundled
+from tests.support.circuits import evaluate, every_assignment, finished, random_circuit
 
 seeds = st.integers(0, 2**32)
 
 
-@pytest.mark.parametrize("change", [flatten, factor, share, narrow, factored, finished])
+@pytest.mark.parametrize("change", [flatten, factor, share, narrow, finished])
 @given(seed=seeds)
 def test_a_pass_keeps_the_function(change, seed):
     circuit, inputs = random_circuit(seed, {"in": 10}, gates=25), {"in": every_assignment(10)}
@@ -37,20 +37,19 @@ def test_finished_gates_have_two_inputs():
     assert {len(literals) for _, literals in finished(random_circuit(1, {"in": 10})).gates} == {0, 2}
 
 
-@pytest.mark.parametrize("most_moves", [0, 100])
+@pytest.mark.parametrize("as_sets", [False, True])
 @given(seed=seeds, counts=st.lists(st.integers(1, 7), min_size=1, max_size=3), width=st.integers(1, 4))
-def test_move_sets_keep_the_function_when_each_role_plays_one_move(most_moves, seed, counts, width):
+def test_move_sets_keep_the_function_when_each_role_plays_one_move(as_sets, seed, counts, width):
     circuit = random_circuit(seed, {"state": 3, "does": sum(counts)}, gates=20, with_xor=False)
-    with patch("propnet.circuit.move_sets._MOST_MOVES", most_moves):
-        abstract, sets = factored_over_move_sets(circuit, counts)
+    abstract, sets = abstract_moves(factor(flatten(circuit)), counts) if as_sets else (circuit, None)
     builder = Builder()
     inputs = builder.inputs_like(circuit)
     moves, choices = iter(inputs["does"]), []
     for count in counts:
         own = [next(moves) for _ in range(count)]
         groups = [builder.any_of(own[start : start + width]) for start in range(0, count, width)]
-        choices.append(Choice(count, groups, [builder.any_of(own[at::width]) for at in range(width)]))
-    wired = {"state": inputs["state"], "sets": build_sets(builder, abstract, sets, choices)}
+        choices.append(OneHotMove(count, groups, [builder.any_of(own[at::width]) for at in range(width)]))
+    wired = {"state": inputs["state"], **move_inputs(builder, abstract, sets, choices)}
     rebuilt = builder.finish(builder.embed(abstract, wired))
 
     cases = list(itertools.product(*map(range, [*counts, 2, 2, 2])))
@@ -80,3 +79,23 @@ def test_arithmetic():
         got = {port: sum((word >> n & 1) << at for at, word in enumerate(words[port])) for port in words}
         x, y, ones = n % 16, n // 16, n.bit_count()
         assert got == {"sum": x + y, "ones": ones, "scaled": (x * y + y % 8) // 16, "one": ones == 1}
+
+
+def playouts(name, passes):
+    batch = compile_batch(name, bundled(name).batch.rules, passes)
+    return batch.playouts(batch.start, 200_000, seed=1)
+
+
+@pytest.mark.parametrize("left_out", ["phases", "score", "flatten", "factor", "move sets", "share"])
+def test_playouts_are_right_without_any_optional_pass(left_out):
+    # Random tic-tac-toe is won by the first player in 737 of 1,260 games, and drawn in 160.
+    sums = playouts("tic_tac_toe", without(left_out))
+    assert sums.goal_sums[0, 0] / sums.count == pytest.approx(100 * (737 + 80) / 1260, abs=0.4)
+
+
+def test_each_pass_can_be_looked_at():
+    sizes = [(name, made.gates) for name, made in after_each_pass(bundled("connect_four").batch.rules)]
+    assert [name for name, _ in sizes] == [each.name for each in PASSES]
+    assert sizes[-1][1] == bundled("connect_four").batch.gates
+    with pytest.raises(ValueError, match="no pass is called fator"):
+        without("fator")

@@ -4,7 +4,7 @@ import pytest
 
 import gdl_games
 from propnet import loads
-from propnet.circuit.phases import find_phases, in_phase
+from propnet.circuit.passes.phases import find_phases, in_phase
 from tests.support.bundled import bundled
 from tests.support.circuits import evaluate
 from tests.support.random_sheets import random_sheet

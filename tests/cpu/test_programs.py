@@ -9,14 +9,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from propnet.circuit.optimise import finished
-from propnet.cpu.interpreter import interpret
-from propnet.cpu.lanes import aligned_rows
-from propnet.cpu.machine_code import LoadedCode, generate, module_of
-from propnet.cpu.plain_program import plain_program
-from propnet.cpu.program import LANES, compile_program
-from propnet.cpu.target import Target
-from tests.support.circuits import evaluate, random_circuit
+from propnet.cpu.codegen.machine_code import LoadedCode, generate, module_of
+from propnet.cpu.codegen.target import Target
+from propnet.cpu.lower.program import LANES, compile_program, plain_program
+from propnet.cpu.runtime.interpreter import interpret
+from propnet.cpu.runtime.lanes import aligned_rows
+from tests.support.circuits import evaluate, finished, random_circuit
 
 # Half of the outputs overwrite inputs, as a next state does.
 ROWS = {"in": range(1, 25), "out": range(13, 37)}

@@ -9,10 +9,9 @@ import pytest
 import propnet
 from propnet.gdl.forms import MAX_NESTING
 from propnet.gdl.reading import read
-from propnet.gdl.remarks import MAX_REMARKS
-from propnet.gdl.source import MAX_CHARACTERS, Source
+from propnet.gdl.source import MAX_CHARACTERS, MAX_REMARKS, Source
 from propnet.lint.checker import Checker
-from propnet.lint.settings import Settings
+from propnet.lint.findings import CheckSettings
 from propnet.lint.text import TextCheck
 from tests.support.bundled import sheet
 from tests.support.infix_text import as_infix
@@ -41,7 +40,7 @@ def test_the_deepest_nesting_allowed_is_checked_and_played(tmp_path):
     test = "(or (true end) (and (role p) " * (depth // 2) + "(true end)" + "))" * (depth // 2)
     path = tmp_path / "deep.kif"
     path.write_text(f"(role p) (<= (legal p {term})) (next end) (goal p 7) (<= terminal {test})")
-    checker = Checker(str(path), Settings(playouts=10, engine="interpreter"))
+    checker = Checker(str(path), CheckSettings(playouts=10, engine="interpreter"))
     assert checker.read() + checker.run() == []
     assert checker.coverage.mean_goals == {"p": 7}
 

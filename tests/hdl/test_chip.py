@@ -12,13 +12,11 @@ import propnet
 from host.cli.main import main
 from propnet.hdl import wire
 from propnet.hdl.chip import builder, toolchain
-from propnet.hdl.chip.boards import BOARDS, board_named
-from propnet.hdl.chip.builder import Wishes
-from propnet.hdl.chip.clocks import fastest_clock
+from propnet.hdl.chip.boards import BOARDS, board_named, fastest_clock
+from propnet.hdl.chip.builder import BuildOptions, FitError
 from propnet.hdl.chip.manifest import Manifest
-from propnet.hdl.chip.programmer import Loader
-from propnet.hdl.chip.toolchain import Usage
-from propnet.hdl.errors import FitError, ToolError
+from propnet.hdl.chip.toolchain import Loader, Usage
+from propnet.hdl.tools import ToolError
 from tests.support.hardware import design
 
 every_board = pytest.mark.parametrize("board", BOARDS, ids=lambda board: board.name)
@@ -58,7 +56,9 @@ def tools(monkeypatch):
 @pytest.fixture
 def build(tools, tmp_path):
     def run(game="tic_tac_toe", board="ulx3s-85f", **wishes):
-        return builder.build(design(game).blueprint, board_named(board), Wishes(**wishes), tmp_path, print)
+        return builder.build(
+            design(game).blueprint, board_named(board), BuildOptions(**wishes), tmp_path, print
+        )
 
     return run
 
@@ -153,7 +153,9 @@ def test_a_design_too_large_is_refused_before_routing(build, tools, game, wishes
 
 def test_a_build_is_used_again_only_if_it_is_the_one_asked_for(build, tmp_path):
     def earlier(game="tic_tac_toe", board="ulx3s-85f", **wishes):
-        return builder.earlier_build(design(game).blueprint, board_named(board), Wishes(**wishes), tmp_path)
+        return builder.earlier_build(
+            design(game).blueprint, board_named(board), BuildOptions(**wishes), tmp_path
+        )
 
     manifest = build(cores=3)
     assert earlier() == earlier(cores=3, clock=126e6) == manifest

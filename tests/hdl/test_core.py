@@ -8,11 +8,11 @@ from amaranth.sim import Simulator
 
 import propnet
 from propnet.hdl import messages, wire
-from propnet.hdl.core import Core
 from propnet.hdl.design import Ring
-from propnet.hdl.generator import Dither, SoftwareGenerator
+from propnet.hdl.gateware.core import Core
+from propnet.hdl.gateware.generator import Dither, SoftwareGenerator
 from propnet.hdl.messages import Codec, Job, Totals, initial_state
-from propnet.sim.model import Model, pickers_of
+from propnet.sim.model import CoreModel, pickers_of
 from tests.support.bundled import bundled
 from tests.support.hardware import RACE, blueprint_of
 from tests.support.random_sheets import random_sheet
@@ -48,7 +48,7 @@ def play(ring, jobs):
 def assert_agrees(game, ring, jobs):
     for job, found in zip(jobs, play(ring, jobs), strict=True):
         try:
-            wanted = Model(game.batch, ring).play(job)
+            wanted = CoreModel(game.batch, ring).play(job)
         except propnet.RuleError:
             assert found.fault
         else:
@@ -86,7 +86,7 @@ def test_scores_may_be_negative_or_large_and_jobs_may_be_empty():
     jobs = [Job(ended, 5, 0), Job(start, 0, 0), Job(start, 3, 0, depth_limit=0), Job(start, 50, 0)]
     *found, played = play(ring, jobs)
     assert found == [Totals((-35, 5000), 0, 0), Totals((0, 0), 0, 0), Totals((0, 0), 3, 0)]
-    assert played == Model(game.batch, ring).play(jobs[-1])
+    assert played == CoreModel(game.batch, ring).play(jobs[-1])
     assert sum(played.goal_sums) == 50 * 993
 
 

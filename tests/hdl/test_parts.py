@@ -7,15 +7,11 @@ from amaranth import ClockDomain, Module
 from amaranth.sim import Simulator
 
 from propnet.circuit.circuit import Builder
-from propnet.circuit.optimise import finished
-from propnet.hdl import uart
-from propnet.hdl.delay import Delay
-from propnet.hdl.generator import Generator, SoftwareGenerator
-from propnet.hdl.luts import LUT_INPUTS, cover
-from propnet.hdl.net import Net
-from propnet.hdl.pipeline import Pipeline
-from propnet.hdl.schedule import schedule
-from tests.support.circuits import evaluate, random_circuit
+from propnet.hdl.gateware import uart
+from propnet.hdl.gateware.generator import Generator, SoftwareGenerator
+from propnet.hdl.gateware.logic import Delay, Net, Pipeline
+from propnet.hdl.mapping import LUT_INPUTS, cover, schedule
+from tests.support.circuits import evaluate, finished, random_circuit
 
 
 def run(component, testbench):

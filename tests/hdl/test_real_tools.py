@@ -7,8 +7,7 @@ import subprocess
 import pytest
 
 from host.cli.main import main
-from propnet.hdl.chip.boards import board_named
-from propnet.hdl.chip.clocks import fastest_clock
+from propnet.hdl.chip.boards import board_named, fastest_clock
 from propnet.hdl.chip.manifest import Manifest
 from propnet.hdl.chip.toolchain import find_tool
 from tests.support.hardware import RACE

@@ -21,7 +21,7 @@ some_bytes = st.lists(special | st.integers(0, 255), min_size=1, max_size=12).ma
 
 @given(st.lists(some_bytes), st.integers(1, 9))
 def test_messages_survive_framing_however_the_bytes_are_split(sent, size):
-    line, unframer = b"".join(map(wire.frame, sent)), wire.Unframer()
+    line, unframer = b"".join(map(wire.frame, sent)), wire.FrameReader()
     assert [each for at in range(0, len(line), size) for each in unframer.feed(line[at : at + size])] == sent
 
 
@@ -29,13 +29,15 @@ def test_messages_survive_framing_however_the_bytes_are_split(sent, size):
 def test_damage_makes_up_no_message_and_spares_the_next(message, place, lost, noise):
     line = wire.frame(message)
     place %= len(line)
-    found = wire.Unframer().feed(line[:place] + noise + line[place + lost :] + b"\xc0" + wire.frame(b"next"))
+    found = wire.FrameReader().feed(
+        line[:place] + noise + line[place + lost :] + b"\xc0" + wire.frame(b"next")
+    )
     assert found in ([b"next"], [message, b"next"])
 
 
 @given(st.lists(st.integers(0, 70).flatmap(lambda n: st.tuples(st.just(n), st.integers(0, 2**n - 1)))))
 def test_fields_survive_packing(fields):
-    layout = wire.Layout({f"field{n}": width for n, (width, _) in enumerate(fields)})
+    layout = wire.MessageLayout({f"field{n}": width for n, (width, _) in enumerate(fields)})
     values = {f"field{n}": value for n, (_, value) in enumerate(fields)}
     packed = layout.pack(**values)
     assert (len(packed), layout.unpack(packed)) == (layout.size, values)

@@ -16,7 +16,7 @@ from host.scoring import Horizon, steps_needed
 from host.search.budget import Budget
 from host.search.mcts import Search
 from host.search.sampling import Sampler
-from host.server.stand_in import StandIn
+from host.server.match import StandIn
 from tests.support.sheets import late_verdict, trap
 
 every_scale = pytest.mark.parametrize(
@@ -138,7 +138,7 @@ def test_a_search_keeps_to_the_depth_limit_and_says_what_that_cost(long_game, na
 
 
 def test_the_server_s_own_moves_see_to_the_end_of_a_long_game(monkeypatch):
-    monkeypatch.setattr("host.server.stand_in._MOST_PLAYOUTS_A_MOVE", 1)
+    monkeypatch.setattr("host.server.match._MOST_PLAYOUTS_A_MOVE", 1)
     game = propnet.loads(late_verdict(600), engine="logic")
     for seed in range(4):
         stand_in = StandIn(

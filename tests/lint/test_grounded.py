@@ -6,7 +6,7 @@ import pytest
 
 import gdl_games
 from propnet.gdl.source import Source
-from propnet.lint import cycles, declared, probes
+from propnet.lint import grounded
 from propnet.lint.findings import Played
 from propnet.lint.text import TextCheck
 from tests.support.agreement import random_match
@@ -21,7 +21,7 @@ LIFT = """(role p) (init (at 1)) (up 1 2) (up 2 3) (up 8 9) (goal p 0) (<= termi
 
 def ask(text):
     check = TextCheck(Source.from_text("sheet", text))
-    (answers,) = probes.ask(check.sheet, check.dead_rules.open)
+    (answers,) = grounded.ask_grounder(check.sheet, check.dead_rules.open)
     return check, answers, [check.dead_rules.open[number] for number in answers.dead]
 
 
@@ -84,7 +84,7 @@ def test_base_and_input_against_what_is_reachable():
         f"{LIFT}(<= (base (at ?b)) (up ?a ?b))\n(input p (go 2))\n(input p (go 9))\n(input q (go 2))"
     )
     played = Played(fluents={"(at 1)", "(at 2)"}, moves={("p", "(go 2)"), ("p", "(go 3)")})
-    assert sorted(placed(check, declared.remarks(check.sheet, answers, played))) == [
+    assert sorted(placed(check, grounded.declaration_remarks(check.sheet, answers, played))) == [
         (3, "base leaves out 1 fluent that can hold; add (base (at 1))"),
         (3, "this lists 1 fluent that can never hold: (base (at 9))"),
         (4, "input leaves out 1 move that can be legal; add (input p (go 3))"),
@@ -95,12 +95,12 @@ def test_base_and_input_against_what_is_reachable():
 
 def test_base_and_input_are_optional():
     check, answers, _ = ask(LIFT)
-    assert list(declared.remarks(check.sheet, answers, Played(fluents={"(at 1)"}))) == []
+    assert list(grounded.declaration_remarks(check.sheet, answers, Played(fluents={"(at 1)"}))) == []
 
 
 def test_every_cycle_through_not_is_found_even_beside_other_errors():
     text = f"""{LIFT}(<= ebb (not flow)) (<= flow (not ebb))
         (legal p ?unsafe) (<= (even ?b) (up ?a ?b) (not (even ?a)))
         (<= liar (true (at 2)) (not liar))"""
-    found = cycles.find(TextCheck(Source.from_text("sheet", text)).sheet)
+    found = grounded.find_cycles(TextCheck(Source.from_text("sheet", text)).sheet)
     assert sorted((each.line, each.kind) for each in found) == [(3, "negation-cycle"), (5, "negation-cycle")]

@@ -8,9 +8,9 @@ import pytest
 import propnet
 from propnet.gdl.reading import read
 from propnet.gdl.source import Source
-from propnet.lint import fast_play, hunt, slow_play, survey
-from propnet.lint.positions import Positions
-from propnet.lint.settings import Settings
+from propnet.lint import hunt, slow_play, survey
+from propnet.lint.findings import CheckSettings
+from propnet.lint.survey import Inspector
 from propnet.logic.engine import LogicEngine
 from tests.support.bundled import bundled, naive, sheet
 from tests.support.naive import NaiveGame
@@ -50,12 +50,12 @@ load = functools.cache(lambda text: propnet.loads(text, engine="interpreter"))
 
 
 def play(game, **settings):
-    return fast_play.play("game", game.batch, Settings(**settings), lambda stage: None)
+    return hunt.hunt_faults("game", game.batch, CheckSettings(**settings), lambda stage: None)
 
 
 def play_on_logic(text, **settings):
     engine = LogicEngine("game", read(Source.from_text("game", text))[0])
-    return slow_play.play("game", engine, Settings(**settings), lambda stage: None)
+    return slow_play.play("game", engine, CheckSettings(**settings), lambda stage: None)
 
 
 def replayed(text, finding):
@@ -152,10 +152,9 @@ def test_the_search_of_a_small_game_meets_each_state_once():
 
 
 def test_each_rank_gives_that_legal_move_when_moves_fill_many_words():
-    positions, rules = Positions(bundled("breakthrough").batch), naive("breakthrough")
-    sight = positions.look(positions.start)
-    ranks = np.arange(sight.choices.max())[:, np.newaxis] % sight.choices
-    moves = positions.moves(sight.legal.repeat(len(ranks), 0), ranks)
+    positions, rules = Inspector(bundled("breakthrough").batch), naive("breakthrough")
+    legal = positions.look(positions.start).moves
+    moves = legal.pick(np.arange(legal.counts.max())[:, np.newaxis] % legal.counts)
     for role, column in zip(rules.roles, moves.T, strict=True):
         assert sorted({positions.batch.moves[move] for move in column}) == rules.legal_moves(
             rules.initial_state, role

@@ -5,7 +5,7 @@ from random import Random
 import pytest
 
 import propnet
-from propnet.logic import evaluator, goals, planner, python_source, recursion, written_order
+from propnet.logic import evaluator, planner, python_source, recursion, subgoals
 from tests.support.agreement import check_position, examine, random_match
 from tests.support.bundled import bundled
 from tests.support.naive import NaiveGame
@@ -15,16 +15,16 @@ from tests.support.random_sheets import random_sheet
 WAYS = {
     "as it comes": [],
     "in written order": [
-        (planner.Planner, "plans", lambda self, goal: written_order.plans(self._book, goal)),
+        (planner.Planner, "plans", lambda self, goal: planner.plans_as_written(self._book, goal)),
         (evaluator, "_WORK_TO_STORE_ALL", 0),
     ],
     "with the queue": [(recursion, "_DEEPEST_DESCENT", 0), (evaluator, "_WORK_TO_STORE_ONE", 400)],
     "in stages": [
         (python_source, "_MOST_LOOPS", 2),
-        (goals, "_MOST_IDLE_SYMBOLS", 0),
+        (subgoals, "_MOST_IDLE_SYMBOLS", 0),
         (python_source, "_FEWEST_ROWS_TO_THIN", 0),
     ],
-    "with plain patterns": [(goals, "_LARGEST_PATTERN", 0), (planner, "_MOST_EFFORT", 0)],
+    "with plain patterns": [(subgoals, "_LARGEST_PATTERN", 0), (planner, "_MOST_EFFORT", 0)],
     "cut short and planned again": [(evaluator, "_USUAL_WORK", 50), (evaluator, "_REPLAN_AT", (1, 5000))],
 }
 THINGS = ["a", "b", "f", "(f a)", "(f b)", "(f a b)", "(g (f a))"]

@@ -13,11 +13,10 @@ from host.cli.main import main
 from propnet.hdl import messages, wire
 from propnet.hdl.design import Design, Ring
 from propnet.hdl.messages import Job, initial_state
-from propnet.sim.bench import MismatchError
+from propnet.sim.bench import MismatchError, one_core_of, throughput
 from propnet.sim.check import check, check_jobs, check_steps, record
-from propnet.sim.model import Model
+from propnet.sim.model import CoreModel
 from propnet.sim.simulators import simulate
-from propnet.sim.throughput import one_core_of, throughput
 from tests.support.bundled import bundled
 from tests.support.hardware import RACE, bench, blueprint_of, design
 
@@ -63,7 +62,7 @@ def test_the_check_notices_hardware_of_other_rules(race):
 
 def test_the_model_has_tic_tac_toes_exact_odds():
     ring = design("tic_tac_toe").ring
-    start, model = initial_state(ring.blueprint.vocabulary), Model(bundled("tic_tac_toe").batch, ring)
+    start, model = initial_state(ring.blueprint.vocabulary), CoreModel(bundled("tic_tac_toe").batch, ring)
     assert_odds([model.play(Job(start, 2000, seed)) for seed in range(3)], 6000)
 
 
@@ -123,8 +122,8 @@ def test_the_gateware_answers_sound_requests_only():
     ]
     simulation.send(b"".join(map(wire.frame, unsound)) + wire.frame(request).replace(b"\x0a", b"\x0b"))
     simulation.send(b"\xdb\xc0\xc0" + wire.frame(request))
-    (reply,) = wire.Unframer().feed(simulation.run(40_000))
-    assert codec.read_totals(reply) == Model(bundled("tic_tac_toe").batch, plan.ring).play(job)
+    (reply,) = wire.FrameReader().feed(simulation.run(40_000))
+    assert codec.read_totals(reply) == CoreModel(bundled("tic_tac_toe").batch, plan.ring).play(job)
 
 
 @tools
@@ -135,7 +134,7 @@ def test_a_full_queue_drops_whole_requests_and_identify_passes_it():
     jobs = [replace(short, count=40_000 if seed < plan.cores else 1, seed=seed) for seed in range(160)]
     requests = [*map(codec.job_request, jobs)]
     simulation.send(b"".join(map(wire.frame, [*requests, messages.identify_request(1)])))
-    first, *replies = wire.Unframer().feed(simulation.run(400_000))
+    first, *replies = wire.FrameReader().feed(simulation.run(400_000))
     identity = messages.read_identity(first)
     assert (identity.busy, identity.cores, identity.name) == (True, plan.cores, "tic_tac_toe")
     kept = requests[: plan.cores + identity.queue // plan.blueprint.play.request_bytes]

@@ -6,14 +6,14 @@ from collections import Counter
 from propnet import ArgumentError, RuleError
 from propnet.hdl import messages, wire
 from propnet.hdl.messages import Job, Totals
-from propnet.sim.model import Model
+from propnet.sim.model import CoreModel
 
 
 class StandIn:
     """A `Simulation` that answers `IDENTIFY` and `PLAY` in software, out of order as cores do."""
 
     def __init__(self, design, batch, version=wire.VERSION, clock=0):
-        self._design, self._model, self._version = design, Model(batch, design.ring), version
+        self._design, self._model, self._version = design, CoreModel(batch, design.ring), version
         self._clock, self.hung = clock, False
         self._order = random.Random(0)
         self.reset()
@@ -24,7 +24,7 @@ class StandIn:
 
     def send(self, data):
         for request in self._unframer.feed(data):
-            if request[0] == wire.Kind.IDENTIFY:
+            if request[0] == wire.MessageKind.IDENTIFY:
                 self._probes.append(request)
             elif len(request) == self._design.blueprint.play.request.size:
                 self._jobs.append(request)
@@ -38,7 +38,7 @@ class StandIn:
         return b""
 
     def reset(self):
-        self._unframer, self._jobs, self._probes = wire.Unframer(), [], []
+        self._unframer, self._jobs, self._probes = wire.FrameReader(), [], []
 
     def _identify(self, request):
         design, ring = self._design, self._design.ring

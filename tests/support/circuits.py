@@ -5,6 +5,8 @@ from operator import and_, xor
 from random import Random
 
 from propnet.circuit.circuit import AND, Builder
+from propnet.circuit.passes.narrow import narrow
+from propnet.circuit.passes.share import share
 
 
 def evaluate(circuit, inputs, lanes):
@@ -49,3 +51,8 @@ def random_circuit(seed, ports, *, gates=80, outputs=12, with_xor=True):
     return builder.finish(
         {"out": [random.choice([0, *pool]) ^ random.getrandbits(1) for _ in range(outputs)]}
     )
+
+
+def finished(circuit):
+    """The same function in two-input gates."""
+    return narrow(share(circuit))

@@ -2,8 +2,9 @@
 
 import threading
 
-from propnet import auto
-from propnet.child import Child
+from propnet.build.child import Child
+from propnet.build.stages import PHASED
+from propnet.engines import auto
 
 
 def hold_builds(monkeypatch, tmp_path):
@@ -21,7 +22,7 @@ def hold_builds(monkeypatch, tmp_path):
             return super().__iter__()
 
     monkeypatch.setenv("PROPNET_CACHE_DIR", str(tmp_path / "empty"))
-    monkeypatch.setattr("propnet.build.run.Child", HeldChild)
+    monkeypatch.setattr("propnet.build.build.Child", HeldChild)
     monkeypatch.setattr(auto, "_BEFORE_PREPARING_LOGIC", 0)
     monkeypatch.setattr(auto, "_FOR_GROUNDING", 0)
     return release
@@ -29,4 +30,4 @@ def hold_builds(monkeypatch, tmp_path):
 
 def finish_building(game):
     """Wait for all that the move to the propnet needs, without making the move."""
-    game._engines.build.has_ended("phased", within=200)
+    game._engines.build.has_ended(PHASED, within=200)

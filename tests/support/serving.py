@@ -6,9 +6,9 @@ import socket
 import threading
 from urllib.parse import urlsplit
 
-from host.search.player_spec import PlayerSpec
+from host.players.specs import PlayerSpec
 from host.server.http import serving
-from host.server.settings import Settings
+from host.server.settings import ServerSettings
 
 PATIENCE = 120  # only a hang reaches it
 
@@ -66,7 +66,9 @@ def served(player, **settings):
     def run(coroutine):
         return asyncio.run_coroutine_threadsafe(coroutine, loop).result(PATIENCE)
 
-    server = serving(Settings(PlayerSpec.parse(player), **{"engine": "logic", **settings}), "127.0.0.1", 0)
+    server = serving(
+        ServerSettings(PlayerSpec.parse(player), **{"engine": "logic", **settings}), "127.0.0.1", 0
+    )
     try:
         yield Manager(run(server.__aenter__()).url)
     finally:

@@ -7,15 +7,18 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pyspiel
 
-from host.adapters.arguments import MAX_STEPS, GameOrName, step_limit
-from host.adapters.encoding import NONE, Encoding
+from host.adapters.batched import SEVERAL, BatchedEnv
+from host.adapters.encoding import NONE, Encoding, GameOrName, step_limit
 from host.adapters.openspiel.observers import Observer, Recaller
-from host.adapters.openspiel.state import State
-from host.adapters.openspiel.survey import survey
+from host.adapters.openspiel.state import SpielState, cancel
 from host.adapters.turns import Turns
-from propnet import ArgumentError
+from propnet import ArgumentError, Game
+from propnet.playouts import PLAYOUT_STEPS
 
 _NOT_IN_A_NAME = re.compile(r"\W+", re.ASCII)
+
+
+_GAMES = 2048
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,7 @@ def register(
     game: GameOrName,
     *,
     name: str | None = None,
-    max_steps: int = MAX_STEPS,
+    max_steps: int = PLAYOUT_STEPS,
     simultaneous: bool | None = None,
     zero_sum: bool | None = None,
 ) -> str:
@@ -48,7 +51,7 @@ def register(
     if name is not None and (not isinstance(name, str) or not name or _NOT_IN_A_NAME.search(name)):
         raise ArgumentError(f"an OpenSpiel name has only letters, digits and underscores, unlike {name!r}")
     max_steps, encoding = step_limit(max_steps), Encoding(game)
-    found = survey(encoding.game, max_steps)
+    found = _traits_of(encoding.game, max_steps)
     simultaneous = found.simultaneous if simultaneous is None else bool(simultaneous)
     entry = _Entry(
         name or f"gdl_{_NOT_IN_A_NAME.sub('_', encoding.game.name).strip('_')}",
@@ -128,8 +131,10 @@ class _Game(pyspiel.Game):  # type: ignore[misc]
     def __deepcopy__(self, memo: object) -> Self:
         return self
 
-    def new_initial_state(self) -> State:
-        return State(self, self._turns, simultaneous=self._entry.simultaneous, zero_sum=self._entry.zero_sum)
+    def new_initial_state(self) -> SpielState:
+        return SpielState(
+            self, self._turns, simultaneous=self._entry.simultaneous, zero_sum=self._entry.zero_sum
+        )
 
     def max_chance_nodes_in_history(self) -> int:
         return 0 if self._entry.encoding.chance is None else self._entry.max_steps
@@ -150,3 +155,25 @@ class _Game(pyspiel.Game):  # type: ignore[misc]
 def _restore(entry: _Entry) -> pyspiel.Game:
     _enter(entry)
     return pyspiel.load_game(entry.name)
+
+
+@dataclass(frozen=True)
+class _Traits:
+    """What random play shows of a game's type. OpenSpiel wants that declared, and GDL does not state it."""
+
+    simultaneous: bool  # several players had a choice at once
+    zero_sum: bool  # there are several players, games ended, and their rewards always cancelled
+
+
+def _traits_of(game: Game, max_steps: int) -> _Traits:
+    env = BatchedEnv(game, _GAMES, max_steps=max_steps)
+    now = env.reset(seed=0)
+    has_ended = np.zeros(_GAMES, np.bool_)
+    simultaneous, scored, zero_sum = False, False, len(env.players) > 1
+    while not has_ended.all():
+        simultaneous |= SEVERAL in now.mover
+        now = env.step(env.random_actions())
+        has_ended |= now.terminated | now.truncated
+        scored |= bool(now.terminated.any())
+        zero_sum &= cancel(now.rewards)
+    return _Traits(simultaneous, zero_sum and scored)

@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from host.adapters.turns import Position, Step, Turns
+from host.adapters.turns import PastStep, Position, Turns
 
 
 class _State(Protocol):
@@ -63,7 +63,7 @@ class Recaller:
         chosen = (f"chose {self._encoding.actions[each]}" for each in _own_choice(state.position, player))
         return "\n".join([self._encoding.players[player], *told, *chosen])
 
-    def _told(self, step: Step, player: int) -> str:
+    def _told(self, step: PastStep, player: int) -> str:
         encoding = self._encoding
         if not encoding.hidden:
             return " ".join(encoding.batch.moves[move] for move in step.moves)

@@ -4,9 +4,10 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pyspiel
+from numpy.typing import ArrayLike
 
-from host.adapters.openspiel.survey import cancel
 from host.adapters.turns import Position, Turns
 from propnet import ArgumentError, IllegalMoveError, RuleError
 
@@ -15,7 +16,10 @@ _CHANCE, _SIMULTANEOUS, _TERMINAL = (
 )
 
 
-class State(pyspiel.State):  # type: ignore[misc]
+_ROUNDING = 5e-7  # rewards may be float32, and goals have up to six digits
+
+
+class SpielState(pyspiel.State):  # type: ignore[misc]
     """OpenSpiel clones and serialises a state's `__dict__`, so what belongs to the game is kept in slots."""
 
     __slots__ = ("__dict__", "_is_simultaneous", "_is_zero_sum", "_turns")
@@ -97,3 +101,8 @@ class State(pyspiel.State):  # type: ignore[misc]
 
 def _restore(game: pyspiel.Game, serialized: str) -> pyspiel.State:
     return game.deserialize_state(serialized)
+
+
+def cancel(rewards: ArrayLike) -> bool:
+    """Whether the players' rewards, along the last axis, all add up to zero."""
+    return bool((np.abs(np.sum(rewards, axis=-1)) < _ROUNDING).all())

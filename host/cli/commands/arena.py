@@ -10,17 +10,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import propnet
+from host.arena.plan import ArenaPlan, PlannedGame, check, code_of, labels
 from host.cli import naming, options, terminal
-from propnet.reasoner import DEPTH_LIMIT
+from host.players.documents import as_text
+from host.players.record import Record
+from host.players.specs import GameSpec
+from host.roles import player_roles
+from propnet.playouts import DEPTH_LIMIT
 
 if TYPE_CHECKING:
     from host.arena.executors import Workers
-    from host.arena.plan import Plan
     from host.arena.results import Result
-    from host.arena.schedule import Schedule
+    from host.arena.schedule import Fixtures
     from host.arena.store import Store
-    from host.players.record import Record
-    from host.players.sheet import Sheet
 
 _UNFOLDED_WIDTH = 1000  # in a file, a player's name should stay on one line
 
@@ -69,8 +71,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from host.arena.plan import code_of
-    from host.arena.schedule import Schedule
+    from host.arena.schedule import Fixtures
     from host.arena.store import Store, claimed
 
     if not (arguments.games or arguments.players):
@@ -85,7 +86,7 @@ def run(arguments: argparse.Namespace) -> int:
     sheets, plan = _planned(arguments)
     with claimed(arguments.store, plan) as store:
         results = store.results()
-        schedule = Schedule(plan, arguments.rounds, results)
+        schedule = Fixtures(plan, arguments.rounds, results)
         if results:
             terminal.complain(
                 "note", f"{store.folder} has {schedule.played_before:,} of the {schedule.total:,} matches"
@@ -95,12 +96,8 @@ def run(arguments: argparse.Namespace) -> int:
     return _report(store, results, arguments)
 
 
-def _planned(arguments: argparse.Namespace) -> tuple[list[Sheet], Plan]:
-    from host.arena.plan import Plan, PlannedGame, check, code_of, labels
+def _planned(arguments: argparse.Namespace) -> tuple[list[GameSpec], ArenaPlan]:
     from host.arena.store import depth_limit_in
-    from host.players.documents import as_text
-    from host.players.seating import seats_of
-    from host.players.sheet import Sheet
 
     sheets, games = [], []
     for name in arguments.games:
@@ -108,9 +105,9 @@ def _planned(arguments: argparse.Namespace) -> tuple[list[Sheet], Plan]:
         for spec in arguments.players:
             spec.check_fits(game)
         budget = arguments.build_seconds, arguments.build_megabytes
-        sheets.append(Sheet(as_text(game.name), game.text, arguments.engine, *budget))
-        games.append(PlannedGame.of(sheets[-1].name, sheets[-1].text, len(seats_of(game))))
-    plan = Plan(
+        sheets.append(GameSpec(as_text(game.name), game.text, arguments.engine, *budget))
+        games.append(PlannedGame.of(sheets[-1].name, sheets[-1].text, len(player_roles(game))))
+    plan = ArenaPlan(
         games=tuple(games),
         players=labels(arguments.players),
         pairing=arguments.pairing,
@@ -129,9 +126,9 @@ def _planned(arguments: argparse.Namespace) -> tuple[list[Sheet], Plan]:
 
 
 def _play(
-    store: Store, sheets: list[Sheet], schedule: Schedule, arguments: argparse.Namespace
+    store: Store, sheets: list[GameSpec], schedule: Fixtures, arguments: argparse.Namespace
 ) -> list[Result]:
-    from host.arena.run import Run, settled
+    from host.arena.run import ArenaRun, settled
 
     results: list[Result] = []
     with _workers(arguments) as workers, terminal.progress("Arena") as stage:
@@ -140,7 +137,7 @@ def _play(
             stage(f"building {sheet.name}")
             built.append(settled(sheet))
         stage("preparing the players (the first run compiles the search)")
-        matches = Run(store, built, arguments.players, workers)
+        matches = ArenaRun(store, built, arguments.players, workers)
         matches.vet_players()
         stage(f"{schedule.played_before:,} of {schedule.total:,} matches played")
         for record, result in matches.play(schedule):

@@ -6,9 +6,12 @@ import argparse
 import time
 from dataclasses import asdict, dataclass
 
+from rich.table import Column, Table
+
 import propnet
 from host.cli import options, terminal
-from host.search.kinds import MOST_THREADS
+from host.players.built_in import MOST_THREADS
+from host.search.budget import Budget
 
 # A round is long enough to hide the cost of a call, and short enough to keep to the time asked for.
 _ROUNDS = 5
@@ -52,7 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     # The first load would otherwise be charged for the imports.
-    import propnet.net_reasoner  # noqa: F401
+    import propnet.engines.net  # noqa: F401
 
     measurements: list[_Measurement] = []
     for engine in arguments.engine:
@@ -110,17 +113,14 @@ def _round_size(game: propnet.Game, threads: int, seconds: float) -> int:
 
 
 def _search_rate(game: propnet.Game, threads: int, seconds: float) -> float:
-    from host.search.budget import Budget
-    from host.search.cpu_source import CpuSource
     from host.search.mcts import Search
+    from host.search.source import CpuSource
 
     search = Search(game, CpuSource(game, threads=threads))
     return search.run(game.initial_state, Budget(seconds=seconds)).playouts_per_second
 
 
 def _print(game: propnet.Game, measurements: list[_Measurement]) -> None:
-    from rich.table import Column, Table
-
     searched = measurements[0].search_playouts_per_second is not None
     headings = ["threads", "load", "playouts/s", "steps/s", *(["in search"] if searched else [])]
     table = Table(

@@ -3,6 +3,8 @@
 import argparse
 import shutil
 
+from rich.table import Column, Table
+
 from host.cli import options, terminal
 
 
@@ -11,8 +13,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from rich.table import Column, Table
-
     from host.board.ports import likely_ports
     from propnet.hdl.chip.boards import BOARDS
     from propnet.hdl.chip.toolchain import missing_tools

@@ -5,14 +5,10 @@ from __future__ import annotations
 import argparse
 import logging
 from dataclasses import asdict
-from typing import TYPE_CHECKING
 
 from host.cli import options, terminal
-from propnet.build.budget import Budget
-from propnet.lint.settings import Settings
-
-if TYPE_CHECKING:
-    from propnet.lint.findings import Coverage, Finding
+from propnet.build.child import BuildBudget
+from propnet.lint.findings import CheckSettings, Coverage, Finding, counted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,37 +16,37 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--playouts",
         type=options.whole_number(1, 10**12),
-        default=Settings.playouts,
+        default=CheckSettings.playouts,
         metavar="N",
-        help=f"how many random games to play (default: {Settings.playouts:,})",
+        help=f"how many random games to play (default: {CheckSettings.playouts:,})",
     )
     parser.add_argument(
         "--seconds",
         type=options.seconds,
-        default=Settings.seconds,
+        default=CheckSettings.seconds,
         metavar="S",
         help="stop the random games after this long (default: %(default)g)",
     )
     parser.add_argument("--strict", action="store_true", help="fail on a warning too")
     options.add_depth_limit(parser, otherwise=options.AS_NEEDED)
-    options.add_seed(parser, default=Settings.seed)
+    options.add_seed(parser, default=CheckSettings.seed)
     options.add_engine(parser)
     options.add_build_budget(parser)
-    parser.set_defaults(build_seconds=Settings.budget.seconds)
+    parser.set_defaults(build_seconds=CheckSettings.budget.seconds)
     options.add_json(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     from propnet.lint.checker import Checker
 
-    settings = Settings(
+    settings = CheckSettings(
         playouts=arguments.playouts,
-        depth_limit=arguments.depth_limit or Settings.depth_limit,
-        longer_limit=None if arguments.depth_limit else Settings.longer_limit,
+        depth_limit=arguments.depth_limit or CheckSettings.depth_limit,
+        longer_limit=None if arguments.depth_limit else CheckSettings.longer_limit,
         seed=arguments.seed,
         seconds=arguments.seconds,
         engine=arguments.engine,
-        budget=Budget(arguments.build_seconds, arguments.build_megabytes),
+        budget=BuildBudget(arguments.build_seconds, arguments.build_megabytes),
     )
     # The check says for itself when a game has no propnet.
     logging.getLogger("propnet").addHandler(logging.NullHandler())
@@ -80,8 +76,6 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _summarise(name: str, errors: int, warnings: int, coverage: Coverage) -> None:
-    from propnet.lint.findings import counted
-
     verdict = (
         counted(errors, "error") if errors else f"no faults in {counted(coverage.playouts, 'random game')}"
     )

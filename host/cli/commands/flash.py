@@ -4,6 +4,7 @@ import argparse
 import shlex
 
 from host.cli import hardware, options, terminal
+from propnet.hdl.wire import USUAL_BAUD
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,8 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from propnet.hdl.chip.boards import board_named
-    from propnet.hdl.chip.programmer import Loader
-    from propnet.hdl.wire import USUAL_BAUD
+    from propnet.hdl.chip.toolchain import Loader
 
     board = board_named(arguments.board)
     loader = Loader(board, permanent=arguments.permanent)

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from host.cli import options, terminal
-from propnet import outputs
+from propnet.support import outputs
 
 _DOT_SUFFIXES = (".dot", ".gv")
 

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import propnet
 from host.cli import hardware, options, terminal
-from propnet import outputs
+from propnet.hdl.wire import USUAL_BAUD
+from propnet.support import outputs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,8 +46,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _divisor(arguments: argparse.Namespace) -> int | None:
     """None for the bare net."""
-    from propnet.hdl.chip.clocks import divisor_for
-    from propnet.hdl.wire import USUAL_BAUD
+    from propnet.hdl.design import divisor_for
 
     if not arguments.accelerator:
         if given := [name for name in ("clock", "baud", "cores", "levels") if getattr(arguments, name)]:

@@ -9,6 +9,7 @@ from typing import Any
 
 import propnet
 from host.cli import options, terminal
+from host.cli.drawing.position import PositionArtist
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,8 +45,6 @@ def _describe(game: propnet.Game) -> dict[str, Any]:
 
 
 def _print(game: propnet.Game, report: dict[str, Any]) -> None:
-    from host.cli.drawing.position import PositionArtist
-
     rows = [
         ("roles", ", ".join(game.roles)),
         ("fluents", f"{report['fluents']:,}"),

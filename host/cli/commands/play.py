@@ -5,23 +5,22 @@ from __future__ import annotations
 import argparse
 import contextlib
 import sys
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import propnet
 from host.cli import hardware, naming, options, terminal
-from host.players.files import files_of
-from host.players.seating import names_by_role, seated, seats_of
+from host.cli.commentary import Commentary, PrivateCommentary
+from host.cli.keyboard import Keyboard
+from host.imports import describe
+from host.players import documents
+from host.players.record import read_record, record_of, replay
+from host.players.seating import names_by_role, seated
+from host.players.specs import GameSpec, PlayerSpec
+from host.roles import player_roles
 from host.search.match import Follower, Match, ask, play_match
-from host.search.own_player import describe
-from host.search.player_spec import PlayerSpec
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from host.search.player import Decision, Player
-    from host.search.view import View
+from host.search.player import Decision, Player, View
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -53,7 +52,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.replay:
         return _replay(arguments)
     if arguments.record:
-        theirs = [path for spec in arguments.players or () for path in files_of(spec)]
+        theirs = [path for spec in arguments.players or () for path in spec.files]
         options.check_output(arguments.record, "the match", arguments.game, others=theirs)
     game = options.load_game(arguments.game, arguments.engine, arguments)
     specs = arguments.players or _usual_players(game)
@@ -66,7 +65,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         terminal.print_json(_report(game, names, match))
     if arguments.record:
-        _store(game, names, match, arguments)
+        documents.write(arguments.record, record_of(game, names, match, arguments.seed))
     return 0
 
 
@@ -74,15 +73,12 @@ def _usual_players(game: propnet.Game) -> list[PlayerSpec]:
     at_keyboard = sys.stdin is not None and sys.stdin.isatty()
     program = "sampling" if game.hides_information else "mcts"
     kinds = ["human", program] if at_keyboard else [program]
-    return [PlayerSpec.parse(kind) for kind in kinds[: len(seats_of(game))]]
+    return [PlayerSpec.parse(kind) for kind in kinds[: len(player_roles(game))]]
 
 
 def _play(
     game: propnet.Game, specs: list[PlayerSpec], names: Sequence[str | None], arguments: argparse.Namespace
 ) -> Match:
-    from host.cli.commentary import Commentary, PrivateCommentary
-    from host.cli.keyboard import Keyboard
-
     # With --json, a person still needs to see the board.
     screen = terminal.console(stderr=arguments.json)
     screen.quiet = arguments.json and "human" not in names
@@ -156,29 +152,7 @@ class _Shown(Follower):
             self._player.end()
 
 
-def _store(
-    game: propnet.Game, names: tuple[str | None, ...], match: Match, arguments: argparse.Namespace
-) -> None:
-    from host.players import documents
-    from host.players.record import Record, turns
-
-    record = Record(
-        game=documents.as_text(game.name),
-        roles=game.roles,
-        players=names,
-        goals=match.goals,
-        seed=arguments.seed,
-        steps=turns(match.steps),
-        rules=game.text,
-    )
-    documents.write(arguments.record, record)
-
-
 def _replay(arguments: argparse.Namespace) -> int:
-    from host.cli.commentary import Commentary
-    from host.players.record import read_record, replay
-    from host.players.sheet import Sheet
-
     if arguments.players or arguments.record or arguments.port:
         raise propnet.ArgumentError(
             "--replay shows stored moves, so it takes no --players, --record or --port"
@@ -186,7 +160,7 @@ def _replay(arguments: argparse.Namespace) -> int:
     record = read_record(arguments.replay)
     # A few steps are not worth a build.
     engine = "logic" if arguments.engine == "auto" else arguments.engine
-    sheet = Sheet(record.game, record.rules, engine, arguments.build_seconds, arguments.build_megabytes)
+    sheet = GameSpec(record.game, record.rules, engine, arguments.build_seconds, arguments.build_megabytes)
     try:
         with terminal.progress(f"Loading {record.game}"):
             game = sheet.load()
@@ -214,7 +188,7 @@ def _replay(arguments: argparse.Namespace) -> int:
 def _report(game: propnet.Game, names: Sequence[str | None], match: Match) -> dict[str, object]:
     steps = [
         {
-            "moves": [decision.move for decision in step.decisions],
+            "moves": step.moves,
             "searches": [decision.analysis and asdict(decision.analysis) for decision in step.decisions],
         }
         for step in match.steps

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import re
 import socket
 
 import propnet
 from host.cli import naming, options, terminal
-from host.search.player_spec import GGP_PORT, PlayerSpec
-from host.server.settings import Settings
+from host.players.specs import GGP_PORT, PlayerSpec
+from host.server.settings import ServerSettings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,18 +33,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=GGP_PORT,
         help="the TCP port; 0 takes any that is free (default: %(default)s)",
     )
-    parser.add_argument("--name", type=_word, default=Settings.name, help="(default: %(default)s)")
+    parser.add_argument("--name", type=_word, default=ServerSettings.name, help="(default: %(default)s)")
     parser.add_argument(
         "--margin",
         type=options.clock,
-        default=Settings.margin,
+        default=ServerSettings.margin,
         metavar="SECONDS",
         help="stop searching this long before the play clock ends (default: %(default)g)",
     )
     parser.add_argument(
         "--patience",
         type=options.clock,
-        default=Settings.patience,
+        default=ServerSettings.patience,
         metavar="SECONDS",
         help="be free again when the manager is silent for both clocks and this long (default: %(default)g)",
     )
@@ -64,7 +65,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise propnet.ArgumentError("a server has no keyboard; play against one with `propnet play`")
     naming.find_code_here([player])
     options.show_notes()
-    settings = Settings(
+    settings = ServerSettings(
         player,
         name=arguments.name,
         margin=arguments.margin,
@@ -80,9 +81,8 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-async def _serve(settings: Settings, host: str, port: int) -> None:
+async def _serve(settings: ServerSettings, host: str, port: int) -> None:
     import asyncio
-    import contextlib
 
     from host.server.http import serving
 

@@ -12,7 +12,10 @@ from typing import TYPE_CHECKING
 
 import propnet
 from host.cli import hardware, options, terminal
-from propnet import outputs
+from propnet.hdl.tools import ToolError
+from propnet.sim.simulators import fastest
+from propnet.sim.virtual_board import VirtualBoard
+from propnet.support import outputs
 
 if TYPE_CHECKING:
     from propnet.hdl.design import Design
@@ -41,9 +44,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from propnet.hdl.errors import ToolError
-    from propnet.sim.simulators import fastest
-
     simulator = arguments.simulator or fastest()
     if arguments.serve and simulator == "amaranth":
         raise ToolError(
@@ -62,8 +62,6 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _serve(design: Design, simulator: str, arguments: argparse.Namespace) -> None:
-    from propnet.sim.virtual_board import VirtualBoard
-
     with VirtualBoard(hardware.simulated(design, simulator)) as board:
         if arguments.json:
             terminal.print_json({"game": design.blueprint.name, "simulator": simulator, "port": board.port})
@@ -92,9 +90,8 @@ def _write_vcd(design: Design, arguments: argparse.Namespace) -> None:
 
 
 def _check(game: propnet.Game, design: Design, simulator: str, arguments: argparse.Namespace) -> None:
-    from propnet.sim.bench import Bench
+    from propnet.sim.bench import Bench, throughput
     from propnet.sim.check import check
-    from propnet.sim.throughput import throughput
 
     ring, is_slow = design.ring, simulator == "amaranth"
     bench = Bench(design, hardware.simulated(design, simulator))

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import argparse
 import re
+from decimal import Decimal
+from fractions import Fraction
 from typing import TYPE_CHECKING
+
+from rich.table import Column, Table
 
 import propnet
 from host.cli import options, terminal
-from host.search.chance import chance_seat
-from host.search.exact.limits import MOST_SECONDS, MOST_STATES
+from host.roles import chance_seat
+from host.search.budget import MOST_SECONDS, MOST_STATES
 from propnet.gdl.kif import terms_in
 
 if TYPE_CHECKING:
-    from fractions import Fraction
-
     from host.search.exact.solver import Solution
 
 _LONGEST_FRACTION = 24
@@ -90,8 +92,6 @@ def _report(game: propnet.Game, solution: Solution) -> object:
 
 
 def _print(game: propnet.Game, solution: Solution) -> None:
-    from rich.table import Column, Table
-
     values = {
         role: value for seat, (role, value) in enumerate(solution.values.items()) if seat != chance_seat(game)
     }
@@ -111,8 +111,6 @@ def _print(game: propnet.Game, solution: Solution) -> None:
 
 def _in_full(value: Fraction) -> str:
     """Python refuses to print an integer of over 4,300 digits, but not a Decimal."""
-    from decimal import Decimal
-
     return f"{Decimal(value.numerator)}/{Decimal(value.denominator)}".removesuffix("/1")
 
 

@@ -6,8 +6,11 @@ import argparse
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
+from rich.table import Column, Table
+
 import propnet
 from host.cli import hardware, options, terminal
+from propnet.sim.simulators import fastest
 
 if TYPE_CHECKING:
     from host.board.speed import Rate
@@ -81,9 +84,7 @@ def _projected(game: propnet.Game, arguments: argparse.Namespace) -> _Hardware:
     from host.board.speed import Rate
     from propnet.hdl.chip.boards import board_named
     from propnet.hdl.chip.builder import design_of
-    from propnet.sim.bench import Bench
-    from propnet.sim.simulators import fastest
-    from propnet.sim.throughput import one_core_of, throughput
+    from propnet.sim.bench import Bench, one_core_of, throughput
 
     board, blueprint = board_named(arguments.board), hardware.blueprint_of(game)
     manifest, _ = hardware.built_unless_there(blueprint, board, arguments)
@@ -104,8 +105,6 @@ def _projected(game: propnet.Game, arguments: argparse.Namespace) -> _Hardware:
 
 
 def _print(found: _Hardware, software: dict[str, Rate], ratios: dict[str, float]) -> None:
-    from rich.table import Column, Table
-
     headings = ("playouts/s", "steps/s", f"{'projected ' * (found.kind == 'projection')}speed-up")
     table = Table("", *(Column(heading, justify="right") for heading in headings), box=None, pad_edge=False)
     rows = [(found.label, found.rate, "")]

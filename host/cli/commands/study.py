@@ -6,16 +6,15 @@ import argparse
 import contextlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+import msgspec
 
 import propnet
 from host.cli import options, terminal
-from host.extras import needing
-from host.study.settings import FEWEST_PLAYOUTS, MOST_PLAYOUTS, SECONDS_PER_EFFORT, Settings
-from propnet import outputs
-
-if TYPE_CHECKING:
-    from host.study.results import Report
+from host.imports import needing
+from host.study.results import Report
+from host.study.settings import FEWEST_PLAYOUTS, MOST_PLAYOUTS, SECONDS_PER_EFFORT, StudySettings
+from propnet.support import outputs
 
 _LEAST_EFFORT, _MOST_EFFORT = 0.01, 100
 _BUILD_SECONDS = 60
@@ -34,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--effort",
         type=_effort,
-        default=Settings.effort,
+        default=StudySettings.effort,
         metavar="X",
         help="play this many times the usual number of matches; 4 halves the intervals (default: 1)",
     )
@@ -51,18 +50,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"stop a study after this long (default: {SECONDS_PER_EFFORT:g}, times any effort over 1)",
     )
     options.add_depth_limit(parser, otherwise=options.AS_NEEDED)
-    options.add_seed(parser, default=Settings.seed)
+    options.add_seed(parser, default=StudySettings.seed)
     options.add_build_budget(parser)
     parser.set_defaults(build_seconds=_BUILD_SECONDS)
     options.add_json(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    import msgspec
-
     with needing("study", "propnet study"):
+        from host.study.inquiry import study
         from host.study.report.page import page
-        from host.study.run import study
 
     names = [name for name in (arguments.game, arguments.other) if name is not None]
     games = [options.load_game(name, "auto", arguments) for name in names]
@@ -73,7 +70,7 @@ def run(arguments: argparse.Namespace) -> int:
     if not (output or arguments.json):
         output = Path("-".join(Path(name).stem for name in names) + "-study.html")
     options.check_output(output, "the report", *names)
-    settings = Settings(
+    settings = StudySettings(
         effort=arguments.effort,
         playouts=arguments.playouts,
         seconds=arguments.seconds or SECONDS_PER_EFFORT * max(arguments.effort, 1),

@@ -7,9 +7,13 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from rich.table import Column, Table
+
 import propnet
 from host.cli import options, terminal
-from host.learn.methods import DEFAULT_SECONDS, METHODS
+from host.learn import DEFAULT_SECONDS, METHODS
+from host.roles import chance_seat
+from host.scoring import steps_needed
 
 if TYPE_CHECKING:
     from host.learn.training import Training
@@ -78,10 +82,8 @@ def _written(path: Path) -> int | None:
 
 def _report(game: propnet.Game, path: Path, training: Training) -> dict[str, Any]:
     from host.learn import store
-    from host.learn.fingerprint import fingerprint
     from host.learn.self_play import mean_goal
-    from host.scoring import steps_needed
-    from host.search.chance import chance_seat
+    from host.learn.store import fingerprint
 
     model, steps = store.read(path, game).model, steps_needed(game)
     trials = min(max(training.games // _GAMES_FOR_EACH_TRIAL, _FEWEST_TRIALS), _MOST_TRIALS)
@@ -106,8 +108,6 @@ def _report(game: propnet.Game, path: Path, training: Training) -> dict[str, Any
 
 
 def _print(report: dict[str, Any]) -> None:
-    from rich.table import Column, Table
-
     played = f"{report['games']:,} games in {report['seconds']:.1f} s"
     if report["total_games"] > report["games"]:
         played += f", which makes {report['total_games']:,}"

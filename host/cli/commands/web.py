@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import argparse
+import threading
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from host.cli import naming, options, terminal
-
-if TYPE_CHECKING:
-    from host.web.menu import Menu
+from host.players.own import find_own
+from host.players.record import read_record
+from host.web.menu import Menu
+from propnet.game import path_of
+from propnet.gdl.source import Source
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,12 +45,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     import asyncio
 
-    from host.players.record import read_record
-    from host.search.own_player import find_own
-    from host.web.menu import Menu
-    from propnet.gdl.source import Source
-    from propnet.loading import path_of
-
     # A mistyped name is refused here. A sheet's own errors are shown on the page, where it can be mended.
     for game in arguments.games:
         Source.from_file(path_of(game))
@@ -74,7 +70,6 @@ def run(arguments: argparse.Namespace) -> int:
 
 async def _serve(menu: Menu, port: int, *, browse: bool) -> None:
     import asyncio
-    import threading
     import webbrowser
 
     from host.web.http import serving

@@ -11,7 +11,7 @@ from rich.text import Text
 from host.cli.terminal import plain
 from host.layout.grid import Grid, Symbols
 from host.layout.pieces import dress, visible_pieces
-from host.search.human_player import natural_order
+from propnet.gdl.kif import natural_order
 
 # From the 256-colour palette, which themes leave alone. All of them show on the board's grey.
 _COLOURS = {

@@ -9,8 +9,8 @@ from rich.padding import Padding
 from host.cli.drawing.board import BoardArtist
 from host.cli.terminal import plain
 from host.layout.survey import grid_of
-from host.search.human_player import natural_order
 from propnet import Game, State
+from propnet.gdl.kif import natural_order
 
 # A board must not scroll away behind a sheet's bookkeeping.
 _MOST_FLUENTS_UNDER_A_BOARD = 24

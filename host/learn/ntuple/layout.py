@@ -1,38 +1,84 @@
-"""Which cells each tuple reads: those that the rules' own gates read together, and their neighbours."""
+"""Which fluents each tuple reads.
+
+Fluents are grouped into *cells*: sets of which at most one holds, such as the pieces on one square. A tuple
+has cells that the rules' own gates read together, and their neighbours.
+"""
 
 import itertools
 import math
 import random
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
-from host.learn.choices import Numbers
-from host.learn.ntuple.cells import Sample, contents, find_cells
-from host.learn.ntuple.network import Layout
+from host.learn.ntuple.network import LARGEST_CELL, TupleLayout
 from host.learn.self_play import play
-from propnet.batch import Batch
+from propnet.batch.states import Batch
 from propnet.circuit.circuit import Circuit
-from propnet.cpu.bits import to_flags
 from propnet.gdl.kif import normal_form
+from propnet.support.bits import Numbers, to_flags
 
+StateSample = NDArray[np.uint8]
+"""For each of some states, whether each fluent holds."""
+
+Pattern = tuple[int, ...]
 _SAMPLED_GAMES, _SAMPLED_STATES = 256, 4096
 _MOST_TURNS = 8
 _LARGEST_PATTERN = 6
 _FEWEST_TUPLES, _MOST_TUPLES = 32, 512
 _LARGEST_TABLE, _MOST_WEIGHTS = 8192, 2**24
 
-Pattern = tuple[int, ...]
+_MOST_ARGUMENTS_TRIED = 4
 
 
-def choose_layout(batch: Batch, generator: np.random.Generator, depth_limit: int) -> Layout:
+def find_cells(fluents: Sequence[str], sample: StateSample) -> list[list[int]]:
+    """A cell's fluents differ only in some arguments. A cell that is never empty leaves its commonest out."""
+    relations: dict[str, dict[int, list[str]]] = defaultdict(dict)
+    for number, fluent in enumerate(fluents):
+        name, *arguments = re.findall(r"[^ ()]+", fluent)
+        relations[f"{name} {len(arguments)}"][number] = arguments
+    cells = []
+    for relation in relations.values():
+        for group in _fewest_groups(relation, sample):
+            held = sample[:, group]
+            if held.any(axis=1).all():
+                del group[held.sum(axis=0).argmax()]
+            cells += [group[start : start + LARGEST_CELL] for start in range(0, len(group), LARGEST_CELL)]
+    return cells
+
+
+def contents(cell: Sequence[int], sample: StateSample) -> Numbers:
+    """For each state: the place of the fluent that holds, counted from 1, or else 0."""
+    found: Numbers = sample[:, cell] @ np.arange(1, len(cell) + 1)
+    return found
+
+
+def _fewest_groups(relation: dict[int, list[str]], sample: StateSample) -> list[list[int]]:
+    arity = len(next(iter(relation.values())))
+    groupings = []
+    for is_free in itertools.product((False, True), repeat=min(arity, _MOST_ARGUMENTS_TRIED)):
+        is_kept = [True] * (arity - len(is_free)) + [not each for each in is_free]
+        groups = defaultdict(list)
+        for number, arguments in relation.items():
+            groups[tuple(itertools.compress(arguments, is_kept))].append(number)
+        groupings.append(list(groups.values()))
+    return next(
+        groups
+        for groups in sorted(groupings, key=len)
+        if all(len(group) == 1 or sample[:, group].sum(axis=1).max() <= 1 for group in groups)
+    )
+
+
+def choose_layout(batch: Batch, generator: np.random.Generator, depth_limit: int) -> TupleLayout:
     sample, movers = _random_states(batch, generator, depth_limit)
     cells = find_cells(batch.fluents, sample)
     sizes, turn = [len(cell) + 1 for cell in cells], _turn(cells, sample, movers)
     others = {fluent: number for number, cell in enumerate(cells) if number not in turn for fluent in cell}
     count = min(max(2 * len(cells), _FEWEST_TUPLES), _MOST_TUPLES)
-    copies = count * (len(batch.move_offsets) - 1) * math.prod(sizes[cell] for cell in turn)
+    copies = count * batch.role_count * math.prod(sizes[cell] for cell in turn)
     grower = _Grower(
         _patterns(batch.rules.circuit, others),
         sizes,
@@ -43,24 +89,24 @@ def choose_layout(batch: Batch, generator: np.random.Generator, depth_limit: int
     # A cell's own small table learns what a piece is worth long before the large ones can.
     tuples += [(cell,) for cell in sorted({*itertools.chain(*tuples)})] or [()]
     used = {cell: number for number, cell in enumerate(sorted({*turn, *itertools.chain(*tuples)}))}
-    return Layout(
+    return TupleLayout(
         [[normal_form(batch.fluents[fluent]) for fluent in cells[cell]] for cell in used],
         [[used[cell] for cell in (*turn, *each)] for each in tuples],
     )
 
 
-def _random_states(batch: Batch, generator: np.random.Generator, depth_limit: int) -> tuple[Sample, Numbers]:
+def _random_states(
+    batch: Batch, generator: np.random.Generator, depth_limit: int
+) -> tuple[StateSample, Numbers]:
     """Some states of random play, and for each a number that stands for the roles that have a choice."""
-    steps = list(
-        play(batch, None, np.ones((_SAMPLED_GAMES, len(batch.move_offsets) - 1)), generator, depth_limit)
-    )
-    rows = np.concatenate([step.before for step in steps])
-    has_choice = np.concatenate([step.was_random for step in steps])
+    steps = list(play(batch, None, np.ones((_SAMPLED_GAMES, batch.role_count)), generator, depth_limit))
+    rows = np.concatenate([ply.turn.rows for ply, _ in steps])
+    has_choice = np.concatenate([was_random for _, was_random in steps])
     kept = generator.permutation(len(rows))[:_SAMPLED_STATES]
     return to_flags(rows[kept]), np.unique(has_choice[kept], axis=0, return_inverse=True)[1].ravel()
 
 
-def _turn(cells: Sequence[Sequence[int]], sample: Sample, movers: Numbers) -> Pattern:
+def _turn(cells: Sequence[Sequence[int]], sample: StateSample, movers: Numbers) -> Pattern:
     """The cell that tells who moves, if any. Every tuple reads it, as any pattern's worth depends on it."""
 
     def mistakes(known: Numbers) -> int:

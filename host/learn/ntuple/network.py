@@ -8,16 +8,17 @@ import numpy as np
 from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
-from host.learn.choices import Choices, Numbers, digits, spread
-from host.learn.model import ABSENT, Flags, Values, places
-from host.learn.ntuple.cells import LARGEST_CELL
+from host.learn.model import ABSENT, Values, places
 from host.scoring import Scale
-from propnet.batch import Batch
-from propnet.cpu.bits import Words
-from propnet.cpu.compiled import compiled
+from propnet.batch.moves import LegalMoves, digits, spread
+from propnet.batch.states import Batch
+from propnet.support.bits import Flags, Numbers, Words
+from propnet.support.loops import compiled
 
 Weights = NDArray[np.float32]
 Entries = NDArray[np.uint32]
+
+LARGEST_CELL = 64
 
 MOST_REPLIES = 36
 # Enough states to use each table many times while it is in the processor's cache.
@@ -27,7 +28,7 @@ _MOST_LOG_ODDS = 15
 _MOST_PARTS, _LONGEST_TUPLE = 8192, 32
 
 
-class Layout(Struct, frozen=True):
+class TupleLayout(Struct, frozen=True):
     cells: Annotated[list[Annotated[list[str], Meta(max_length=LARGEST_CELL)]], Meta(max_length=_MOST_PARTS)]
     tuples: Annotated[
         list[Annotated[list[Annotated[int, Meta(ge=0)]], Meta(max_length=_LONGEST_TUPLE)]],
@@ -39,18 +40,18 @@ class Layout(Struct, frozen=True):
 
 
 class StoredNetwork(Struct, frozen=True, tag="ntuple", tag_field="method"):
-    layout: Layout
+    layout: TupleLayout
     weights: bytes
     """For each role, each tuple's table in turn."""
     errors: bytes
     """For each weight, the sum of the squared errors that it has learned from."""
 
 
-class Network:
-    def __init__(self, batch: Batch, scale: Scale, layout: Layout) -> None:
+class NTupleNetwork:
+    def __init__(self, batch: Batch, scale: Scale, layout: TupleLayout) -> None:
         self.batch, self.scale, self.layout, cells = batch, scale, layout, layout.cells
         sizes = layout.table_sizes()
-        self.weights = np.zeros((len(batch.move_offsets) - 1, sum(sizes)), np.float32)
+        self.weights = np.zeros((batch.role_count, sum(sizes)), np.float32)
         self._errors = np.zeros(self.weights.shape, np.float32)
         columns = places(list(itertools.chain(*cells)), batch.fluents)
         owners, ranks = spread(np.array([len(cell) for cell in cells], np.int64))
@@ -61,13 +62,13 @@ class Network:
         self._starts = np.cumsum([0, *sizes])
 
     @classmethod
-    def restored(cls, batch: Batch, scale: Scale, stored: StoredNetwork) -> "Network":
+    def restored(cls, batch: Batch, scale: Scale, stored: StoredNetwork) -> "NTupleNetwork":
         """Raises ValueError for parts that do not fit together, which the compiled loops would not notice."""
         layout, weights = stored.layout, np.frombuffer(stored.weights, "<f4")
         errors = np.frombuffer(stored.errors, "<f4")
         if max(itertools.chain(*layout.tuples), default=-1) >= len(layout.cells):
             raise ValueError("a tuple reads a cell that is not there")
-        if len(weights) != sum(layout.table_sizes()) * (len(batch.move_offsets) - 1):
+        if len(weights) != sum(layout.table_sizes()) * batch.role_count:
             raise ValueError("the tuples take another number of weights")
         if not (np.abs(weights) < 1e30).all():
             raise ValueError("a weight is not a number, or is too large")
@@ -91,7 +92,7 @@ class Network:
         return self.scale.from_unit(shares.T)
 
     def move_values(
-        self, rows: Words, choices: Choices, wanted: Flags, generator: np.random.Generator
+        self, rows: Words, choices: LegalMoves, wanted: Flags, generator: np.random.Generator
     ) -> Values:
         """The mean worth of the next state over the other roles' moves, or over a sample of those."""
         states, roles = choices.owners()

@@ -1,14 +1,15 @@
 """TD(lambda) by self-play."""
 
-import time
 from collections.abc import Sequence
 
 import numpy as np
 
 from host.learn.model import Values
-from host.learn.ntuple.network import Network
-from host.learn.self_play import Step, play, player_seats
-from propnet.cpu.bits import Words
+from host.learn.ntuple.network import NTupleNetwork
+from host.learn.self_play import is_player, play
+from propnet.batch.lockstep import Ply
+from propnet.support.bits import Flags, Words
+from propnet.support.deadline import Deadline
 
 _LAMBDA = 0.8
 # The first step of one weight, and of a state's log-odds, for an error of 1.
@@ -24,14 +25,14 @@ class TemporalDifferences:
     enough_games = None
 
     def __init__(
-        self, network: Network, generator: np.random.Generator, games: int, depth_limit: int
+        self, network: NTupleNetwork, generator: np.random.Generator, games: int, depth_limit: int
     ) -> None:
         self._depth_limit = depth_limit
         self.model, self.games, self._generator = network, games, generator
-        self._is_player, self._round = player_seats(network.batch), _FEWEST_GAMES
+        self._is_player, self._round = is_player(network.batch), _FEWEST_GAMES
         self._game_length = 0.0
 
-    def learn(self, most_games: float, deadline: float) -> None:
+    def learn(self, most_games: float, deadline: Deadline) -> None:
         """Play one round. Games that the deadline cuts short are worth what the network says."""
         count, generator = int(min(self._round, most_games)), self._generator
         # Most games are played nearly at their best, and a few wander far.
@@ -40,27 +41,27 @@ class TemporalDifferences:
         steps = []
         for step in play(self.model.batch, self.model, randomness, generator, self._depth_limit, openings):
             steps.append(step)
-            if time.monotonic() > deadline:
+            if deadline.has_passed():
                 break
         rows, targets = self._returns(steps)
         order = generator.permutation(len(rows))
         rate = min(_WEIGHT_RATE, _STATE_RATE / len(self.model.layout.tuples))
         self.model.fit(rows[order], targets[order], rate)
         self.games += count
-        self._game_length = sum(len(step.games) for step in steps) / count
-        breadth = np.concatenate([step.choices.counts.sum(axis=1) for step in steps]).mean()
+        self._game_length = sum(len(ply.turn.games) for ply, _ in steps) / count
+        breadth = np.concatenate([ply.turn.legal.counts.sum(axis=1) for ply, _ in steps]).mean()
         self._round = int(np.clip(_MOVES_IN_A_STEP / breadth, _FEWEST_GAMES, _MOST_GAMES))
 
-    def _returns(self, steps: Sequence[Step]) -> tuple[Words, Values]:
+    def _returns(self, steps: Sequence[tuple[Ply, Flags]]) -> tuple[Words, Values]:
         """States and their lambda-returns. Nothing is carried back past a player's random move."""
-        ahead = np.full((len(steps[0].games), len(self._is_player)), np.nan)
+        ahead = np.full((len(steps[0][0].turn.games), len(self._is_player)), np.nan)
         rows, targets = [], []
-        for step in reversed(steps):
-            after = np.where(step.view.terminal[:, None], step.view.goals, self.model.values(step.after))
-            later = ahead[step.games]
+        for (turn, after_rows, view), was_random in reversed(steps):
+            after = np.where(view.terminal[:, None], view.goals, self.model.values(after_rows))
+            later = ahead[turn.games]
             target = np.where(np.isnan(later), after, after + _LAMBDA * (later - after))
-            in_earnest = np.count_nonzero(step.was_random & self._is_player, axis=1) == 0
-            ahead[step.games] = np.where(in_earnest[:, None], target, np.nan)
-            rows.append(step.before[in_earnest])
+            in_earnest = np.count_nonzero(was_random & self._is_player, axis=1) == 0
+            ahead[turn.games] = np.where(in_earnest[:, None], target, np.nan)
+            rows.append(turn.rows[in_earnest])
             targets.append(target[in_earnest])
         return np.concatenate(rows), np.concatenate(targets)

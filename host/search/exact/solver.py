@@ -1,22 +1,27 @@
 """Backward induction over all of a game's states."""
 
+import functools
 import itertools
 import math
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 
-from host.search.chance import chance_seat
-from host.search.exact.limits import MOST_SECONDS, MOST_STATES, STEPS_PER_STATE
-from host.search.exact.stage import Play, Value, best_play
-from host.search.exact.state_space import StateSpace
-from host.search.positions import LogicPositions, NetPositions
+from host.roles import chance_seat
+from host.search.budget import MOST_SECONDS, MOST_STATES, STEPS_PER_STATE
+from host.search.exact.equilibrium import Equilibrium, Value, best_play
+from host.search.positions import LogicPositions
 from propnet import ArgumentError, Game, LimitError, RuleError, State
-from propnet.faults import described
+from propnet.batch.space import Positions, StateSpace
+from propnet.support.deadline import Deadline
+from propnet.support.faults import described
 
 _BATCH, _BATCH_ON_LOGIC = 4096, 8
 _REPORT_EVERY_SECONDS = 0.1
+
+
+class TooLargeError(LimitError):
+    pass
 
 
 @dataclass(frozen=True)
@@ -68,36 +73,36 @@ class _Solver:
         most_seconds: float,
         progress: Callable[[str], None] | None,
     ) -> None:
-        self._game, self._most_states, self._most_seconds, self._progress = (
-            game,
-            most_states,
-            most_seconds,
-            progress,
-        )
-        if game.engine == "logic":
-            self._space = StateSpace(LogicPositions(game), start, _BATCH_ON_LOGIC)
-        else:
-            self._space = StateSpace(NetPositions(game.batch), start, _BATCH)
+        self._game, self._most_states, self._progress = game, most_states, progress
+        on_logic = game.engine == "logic"
+        self._positions: Positions = LogicPositions(game) if on_logic else game.batch
+        rows = self._positions.pack([start])
+        self._space = StateSpace(self._positions, rows, _BATCH_ON_LOGIC if on_logic else _BATCH)
         self._chance = chance_seat(game)
         self._values: dict[int, Value] = {}
-        self._started, self._reported = time.monotonic(), -math.inf
+        self._move_counts: list[tuple[int, ...]] = []  # for each state and role
+        self._deadline, self._reported = Deadline(most_seconds), -math.inf
 
     def run(self) -> Solution:
         space, roles = self._space, self._game.roles
-        space.explore(self._watch)
-        self._values.update(space.goals)
+        endings: set[tuple[int, ...]] = set()
+        shared = functools.cache(lambda *counts: counts)  # most states have the same few
+        for view, legal in space.explore(self._watch):
+            goals = list(map(tuple, view.goals[view.terminal].tolist()))
+            ends = len(self._move_counts) + view.terminal.nonzero()[0]
+            self._values.update(zip(ends.tolist(), goals, strict=True))
+            endings.update(goals)
+            self._move_counts += itertools.starmap(shared, legal.counts.tolist())
         self._induce()
         values = {role: Fraction(value) for role, value in zip(roles, self._values[0], strict=True)}
-        endings = frozenset(space.goals.values())
-        if 0 in space.goals:
-            return Solution(values, {}, 1, endings)
-        play, names = self._play(0), space.moves(0)
-        return Solution(
-            values,
-            {roles[role]: _ranked(play, role, names[role]) for role in play.mixes},
-            len(space),
-            endings,
-        )
+        play = self._play(0) if space.steps else Equilibrium((), {}, ())
+        moves = {roles[role]: _ranked(play, role, self._first_moves(role)) for role in play.mixes}
+        return Solution(values, moves, len(space), frozenset(endings))
+
+    def _first_moves(self, role: int) -> list[str]:
+        positions, rows = self._positions, self._space.rows(0, 1)
+        legal, names = positions.legal_moves(positions.view(rows).legal), positions.move_names(rows[0], role)
+        return [names[move] for move in legal.moves[legal.first[0, role] :][: legal.counts[0, role]]]
 
     def _induce(self) -> None:
         """Depth first, so that a state's children have their values before it."""
@@ -117,9 +122,9 @@ class _Solver:
             else:
                 path[child] = iter(space.children(child))
 
-    def _play(self, number: int) -> Play:
+    def _play(self, number: int) -> Equilibrium:
         values = [self._values[child] for child in self._space.children(number)]
-        play = best_play(self._space.move_counts[number], values, self._chance, self._watch)
+        play = best_play(self._move_counts[number], values, self._chance, self._watch)
         if play is None:
             raise LimitError(
                 f"{self._game.name} has no single exact value: roles choose at once, and they are not two "
@@ -128,16 +133,16 @@ class _Solver:
         return play
 
     def _show(self, number: int) -> str:
-        return described(self._space.state(number))
+        return described(self._positions.unpack(self._space.rows(number, number + 1))[0])
 
     def _watch(self) -> None:
-        space, now, excess = self._space, time.monotonic(), None
+        space, now, excess = self._space, self._deadline.elapsed, None
         if len(space) > self._most_states:
             excess = f"it has more than {self._most_states:,} states"
         elif space.steps > STEPS_PER_STATE * self._most_states:
             excess = f"it has more than {STEPS_PER_STATE * self._most_states:,} joint moves"
-        elif now - self._started > self._most_seconds:
-            excess = f"{self._most_seconds:g} s were not enough, with {len(space):,} states found"
+        elif self._deadline.has_passed():
+            excess = f"{self._deadline.seconds:g} s were not enough, with {len(space):,} states found"
         if excess:
             raise TooLargeError(f"{self._game.name} is too large to solve: {excess}")
         if self._progress and now - self._reported > _REPORT_EVERY_SECONDS:
@@ -145,11 +150,7 @@ class _Solver:
             self._progress(f"{len(space):,} states found, {len(self._values):,} solved")
 
 
-class TooLargeError(LimitError):
-    pass
-
-
-def _ranked(play: Play, role: int, names: list[str]) -> tuple[MoveValue, ...]:
+def _ranked(play: Equilibrium, role: int, names: list[str]) -> tuple[MoveValue, ...]:
     values = [Fraction(0)] * len(names)
     place = list(play.mixes).index(role)
     for joint_move, outcome in zip(

@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from host.search.clock import Clock
-from host.search.view import Turn, View
+from host.search.player import Experience, View
 from propnet import Game, State
+from propnet.support.deadline import Deadline
 
 # Joint moves tried in one step, for each world that is kept.
 _TRIES = 8
@@ -40,29 +40,29 @@ class Belief:
         self._game, self._seat, self.role = game, game.roles.index(role), role
         self._most, self._random = most_worlds, choices
         self._start = World.first(game, game.initial_state)
-        self._history: tuple[Turn, ...] = ()
+        self._history: tuple[Experience, ...] = ()
         self._worlds: Worlds = {self._start: 1.0}
 
-    def worlds(self, view: View, clock: Clock) -> Worlds:
+    def worlds(self, view: View, deadline: Deadline) -> Worlds:
         """Empty if none was found in time."""
         if view.history[: len(self._history)] != self._history:
             self._history, self._worlds = (), {self._start: 1.0}
         for turn in view.history[len(self._history) :]:
-            self._worlds = self._thinned(self._followed(turn, clock))
+            self._worlds = self._thinned(self._followed(turn, deadline))
         self._history = view.history
         self._worlds = {world: weight for world, weight in self._worlds.items() if self._fits(world, view)}
-        if not self._worlds and (found := self._search(view, clock)):
+        if not self._worlds and (found := self._search(view, deadline)):
             self._worlds = {found: 1.0}
         return self._worlds
 
-    def _followed(self, turn: Turn, clock: Clock) -> Worlds:
+    def _followed(self, turn: Experience, deadline: Deadline) -> Worlds:
         after: Worlds = {}
         order = self._random.sample(list(self._worlds), len(self._worlds))
         for world in order:
-            if after and clock.has_run_out():
+            if after and deadline.has_passed():
                 break
             tried = self._joint_moves(world, turn[0], _TRIES * self._most // len(order))
-            for successor in self._consistent(world, tried, turn[1], clock):
+            for successor in self._consistent(world, tried, turn[1], deadline):
                 after[successor] = after.get(successor, 0) + self._worlds[world] / len(tried)
         return after
 
@@ -80,7 +80,7 @@ class Belief:
         return every
 
     def _consistent(
-        self, world: World, tried: list[tuple[str, ...]], seen: frozenset[str], clock: Clock
+        self, world: World, tried: list[tuple[str, ...]], seen: frozenset[str], deadline: Deadline
     ) -> Iterator[World]:
         """A role that is asked for a move knows that the game has not ended."""
         for moves in tried:
@@ -89,7 +89,7 @@ class Belief:
                 after = world.after(self._game, moves, percepts)
                 if not self._game.is_terminal(after.state):
                     yield after
-            if clock.has_run_out():
+            if deadline.has_passed():
                 return
 
     def _thinned(self, worlds: Worlds) -> Worlds:
@@ -101,10 +101,10 @@ class Belief:
     def _fits(self, world: World, view: View) -> bool:
         return self._game.legal_moves(world.state, self.role) == view.legal
 
-    def _search(self, view: View, clock: Clock) -> World | None:
+    def _search(self, view: View, deadline: Deadline) -> World | None:
         """Depth first from the start, for when thinning has dropped every world that the percepts allow."""
         path, met = [iter([self._start])], set()
-        while path and not clock.has_run_out():
+        while path and not deadline.has_passed():
             if (world := next(path[-1], None)) is None:
                 path.pop()
             elif (place := (depth := len(path) - 1, world.state)) not in met:
@@ -112,7 +112,7 @@ class Belief:
                 if depth < len(view.history):
                     own, seen = view.history[depth]
                     tried = self._joint_moves(world, own, _MOST_TRIES_IN_A_SEARCH)
-                    path.append(self._consistent(world, tried, seen, clock))
+                    path.append(self._consistent(world, tried, seen, deadline))
                 elif self._fits(world, view):
                     return world
         return None

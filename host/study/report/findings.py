@@ -1,6 +1,6 @@
 """A study in a few sentences. Each claims only what the intervals support."""
 
-from host.study.intervals import estimate
+from host.study.outcomes import estimate
 from host.study.report.words import (
     budget,
     counted,

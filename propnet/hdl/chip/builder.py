@@ -5,17 +5,16 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from propnet import outputs
-from propnet.errors import ArgumentError
+from propnet.errors import ArgumentError, Error
 from propnet.hdl import wire
-from propnet.hdl.chip import sizing
-from propnet.hdl.chip.boards import BOARDS, Board
-from propnet.hdl.chip.clocks import fastest_clock
+from propnet.hdl.chip.boards import BOARDS, Board, fastest_clock
 from propnet.hdl.chip.manifest import Manifest, check_replaceable, sha256_of
-from propnet.hdl.chip.pll import MHZ, Setting
+from propnet.hdl.chip.pll import MHZ, PllSetting
 from propnet.hdl.chip.toolchain import Progress, Toolchain, Usage
 from propnet.hdl.design import Blueprint, Design, Ring
-from propnet.hdl.errors import FitError
+from propnet.hdl.mapping import Schedule
+from propnet.hdl.wire import MOST_CORES, Exchange
+from propnet.support import outputs
 
 LOG = "build.log"
 
@@ -28,8 +27,20 @@ _ROUTINGS = 3
 _TIMING_MARGIN = 0.96
 
 
+# Routing a fuller chip takes very long, and slows the clock.
+FULLEST = 0.8
+# More cells than this take more than about ten minutes to place and route, so they must be asked for.
+_MOST_CELLS_UNASKED = 30_000
+# A core's generator and control; and the line, the queue and the switches.
+_CORE_CELLS, _LINK_CELLS = 250, 1000
+
+
+class FitError(Error):
+    """The design is too large or too slow for the chip."""
+
+
 @dataclass(frozen=True)
-class Wishes:
+class BuildOptions:
     """What is left at None is chosen to fit. `clock` is in hertz, rounded down to what the PLL makes."""
 
     cores: int | None = None
@@ -38,13 +49,15 @@ class Wishes:
     baud: int | None = None
 
 
-def build(blueprint: Blueprint, board: Board, wishes: Wishes, folder: Path, progress: Progress) -> Manifest:
+def build(
+    blueprint: Blueprint, board: Board, wishes: BuildOptions, folder: Path, progress: Progress
+) -> Manifest:
     """Write the bitstream, its manifest and the tools' log to `folder`."""
     check_replaceable(folder)
     return _Build(blueprint, board, wishes, progress).run(folder)
 
 
-def earlier_build(blueprint: Blueprint, board: Board, wishes: Wishes, folder: Path) -> Manifest | None:
+def earlier_build(blueprint: Blueprint, board: Board, wishes: BuildOptions, folder: Path) -> Manifest | None:
     """The manifest in `folder`, if that build is intact and is what is wished for."""
     try:
         manifest = Manifest.read(folder)
@@ -71,7 +84,7 @@ def design_of(manifest: Manifest, blueprint: Blueprint) -> Design:
 
 
 class _Build:
-    def __init__(self, blueprint: Blueprint, board: Board, wishes: Wishes, progress: Progress) -> None:
+    def __init__(self, blueprint: Blueprint, board: Board, wishes: BuildOptions, progress: Progress) -> None:
         self._blueprint, self._board, self._wishes, self._progress = blueprint, board, wishes, progress
         self._baud = wishes.baud or wire.USUAL_BAUD
 
@@ -111,7 +124,7 @@ class _Build:
                 f"its net alone has {gates:,} gates, for {board.cells:,} logic cells", gates / 2
             )
         for ring in self._rings():
-            guess = sizing.estimate(ring, board)
+            guess = _estimate_cells(ring, board)
             cores = asked or guess.cores_for(board)
             cells = guess.total(cores)
             excess = f"it needs about {cells:,} logic cells of {board.cells:,}"
@@ -121,15 +134,13 @@ class _Build:
                 )
                 name, usage = self._scarcest(tools.measure(design))
                 share = usage.used / usage.available
-                if share <= (sizing.FULLEST if cores > 1 and not asked and name in board.family.logic else 1):
+                if share <= (FULLEST if cores > 1 and not asked and name in board.family.logic else 1):
                     return design
                 cells, excess = (
                     round(share * board.cells),
                     f"it needs {usage.used:,} {name} of {usage.available:,}",
                 )
-                cores = (
-                    0 if asked or cores == 1 else max(min(int(cores * sizing.FULLEST / share), cores - 1), 1)
-                )
+                cores = 0 if asked or cores == 1 else max(min(int(cores * FULLEST / share), cores - 1), 1)
         raise self._too_large(excess, cells)
 
     def _rings(self) -> Iterator[Ring]:
@@ -150,7 +161,7 @@ class _Build:
 
     def _clocked(self, tools: Toolchain, design: Design, at_most: float) -> Design:
         """Synthesise the design with the fastest clock that is allowed."""
-        setting: Setting = fastest_clock(self._board, at_most, self._baud)
+        setting: PllSetting = fastest_clock(self._board, at_most, self._baud)
         design = replace(design, clock=round(setting.output), divisor=round(setting.output / self._baud))
         tools.synthesise(design, setting)
         return design
@@ -183,8 +194,32 @@ class _Build:
     def _too_large(self, excess: str, cells: float) -> FitError:
         cores = self._wishes.cores or 1
         cures = ["ask for fewer --cores"] if cores > 1 else []
-        if larger := [b for b in BOARDS if b.cells > self._board.cells and b.cells * sizing.FULLEST >= cells]:
+        if larger := [b for b in BOARDS if b.cells > self._board.cells and b.cells * FULLEST >= cells]:
             cures.append(f"use --board {min(larger, key=lambda board: board.cells).name}")
         cure = ", or ".join(cures) or "no supported board is large enough, so play it on the CPU"
         what = f"{cores} cores of {self._blueprint.name} are" if cores > 1 else f"{self._blueprint.name} is"
         return FitError(f"{what} too large for {self._board.name}: {excess}; {cure}")
+
+
+@dataclass(frozen=True)
+class _CellEstimate:
+    """In logic cells."""
+
+    shared: int
+    core: int
+
+    def total(self, cores: int) -> int:
+        return self.shared + cores * self.core
+
+    def cores_for(self, board: Board) -> int:
+        room = min(FULLEST * board.cells, _MOST_CELLS_UNASKED) - self.shared
+        return min(max(int(room // self.core), 1), MOST_CORES)
+
+
+def _estimate_cells(ring: Ring, board: Board) -> _CellEstimate:
+    def cells(plans: list[Schedule], exchange: Exchange) -> int:
+        pipelines = sum(len(plan.cover.luts) + board.family.register_cost * plan.registers for plan in plans)
+        return round(pipelines) + 8 * (exchange.request_bytes + exchange.reply.size)
+
+    shared = _LINK_CELLS + cells([ring.stepper], ring.blueprint.step)
+    return _CellEstimate(shared, _CORE_CELLS + cells(ring.turns, ring.blueprint.play))

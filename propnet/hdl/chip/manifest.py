@@ -7,8 +7,8 @@ import json
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 
-from propnet import outputs
 from propnet.errors import ArgumentError
+from propnet.support import outputs
 
 VERSION = 1
 FILE = "manifest.json"

@@ -15,7 +15,7 @@ MHZ = 1_000_000
 
 
 @dataclass(frozen=True)
-class Setting:
+class PllSetting:
     """Frequencies in hertz, and the three dividers that give them."""
 
     source: int
@@ -28,21 +28,23 @@ class Setting:
 
 @dataclass(frozen=True)
 class Pll:
-    settings: Callable[[int], Iterator[Setting]]  # for a source frequency
+    settings: Callable[[int], Iterator[PllSetting]]  # for a source frequency
     ideal_oscillator: int
     # Given the setting, the source's pin, and the signals `clock` and `locked` to drive.
-    place: Callable[[Module, Setting, io.SingleEndedPort, Signal, Signal], None]
+    place: Callable[[Module, PllSetting, io.SingleEndedPort, Signal, Signal], None]
 
 
-def _ecp5_settings(source: int) -> Iterator[Setting]:
+def _ecp5_settings(source: int) -> Iterator[PllSetting]:
     for divider, feedback in itertools.product(range(1, int(source / (3.125 * MHZ)) + 1), range(1, 81)):
         output = Fraction(source * feedback, divider)
         for last in range(1, 129) if 10 * MHZ <= output <= 400 * MHZ else ():
             if 400 * MHZ <= output * last <= 800 * MHZ:
-                yield Setting(source, output, output * last, divider, feedback, last)
+                yield PllSetting(source, output, output * last, divider, feedback, last)
 
 
-def _place_ecp5(m: Module, setting: Setting, pin: io.SingleEndedPort, clock: Signal, locked: Signal) -> None:
+def _place_ecp5(
+    m: Module, setting: PllSetting, pin: io.SingleEndedPort, clock: Signal, locked: Signal
+) -> None:
     m.submodules.source = source = io.Buffer("i", pin)
     m.submodules.pll = Instance(
         "EHXPLLL",
@@ -68,17 +70,19 @@ def _place_ecp5(m: Module, setting: Setting, pin: io.SingleEndedPort, clock: Sig
     )
 
 
-def _ice40_settings(source: int) -> Iterator[Setting]:
+def _ice40_settings(source: int) -> Iterator[PllSetting]:
     for divider, feedback, shift in itertools.product(
         range(1, source // (10 * MHZ) + 1), range(1, 129), range(1, 7)
     ):
         oscillator = Fraction(source * feedback, divider)
         output = oscillator / 2**shift
         if 533 * MHZ <= oscillator <= 1066 * MHZ and 16 * MHZ <= output <= 275 * MHZ:
-            yield Setting(source, output, oscillator, divider, feedback, 2**shift)
+            yield PllSetting(source, output, oscillator, divider, feedback, 2**shift)
 
 
-def _place_ice40(m: Module, setting: Setting, pin: io.SingleEndedPort, clock: Signal, locked: Signal) -> None:
+def _place_ice40(
+    m: Module, setting: PllSetting, pin: io.SingleEndedPort, clock: Signal, locked: Signal
+) -> None:
     """The `PAD` kind, for a source on the PLL's own pin."""
     compared = setting.source / setting.input_divider / MHZ
     m.submodules.pll = Instance(
@@ -96,15 +100,17 @@ def _place_ice40(m: Module, setting: Setting, pin: io.SingleEndedPort, clock: Si
     )
 
 
-def _gowin_settings(source: int) -> Iterator[Setting]:
+def _gowin_settings(source: int) -> Iterator[PllSetting]:
     lasts = (2, 4, 8, 16, 32, 48, 64, 80, 96, 112, 128)
     for divider, feedback, last in itertools.product(range(1, source // (3 * MHZ) + 1), range(1, 65), lasts):
         output = Fraction(source * feedback, divider)
         if 400 * MHZ < output * last < 1200 * MHZ and 3.125 * MHZ < output < 600 * MHZ:
-            yield Setting(source, output, output * last, divider, feedback, last)
+            yield PllSetting(source, output, output * last, divider, feedback, last)
 
 
-def _place_gowin(m: Module, setting: Setting, pin: io.SingleEndedPort, clock: Signal, locked: Signal) -> None:
+def _place_gowin(
+    m: Module, setting: PllSetting, pin: io.SingleEndedPort, clock: Signal, locked: Signal
+) -> None:
     m.submodules.source = source = io.Buffer("i", pin)
     unused = {
         "RESET": 1,

@@ -1,4 +1,4 @@
-"""Yosys, nextpnr and the packers, at work in a folder."""
+"""Yosys, nextpnr and the packers, at work in a folder; and the programmer that loads their bitstream."""
 
 import json
 import os
@@ -8,12 +8,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from propnet.hdl import programs, shared_core
+from propnet.errors import ArgumentError
+from propnet.hdl import tools
 from propnet.hdl.chip.boards import Board
-from propnet.hdl.chip.pll import MHZ, Setting
+from propnet.hdl.chip.pll import MHZ, PllSetting
 from propnet.hdl.chip.top import Top
 from propnet.hdl.design import Design
-from propnet.hdl.errors import ToolError
+from propnet.hdl.gateware import core
+from propnet.hdl.tools import ToolError
 
 Progress = Callable[[str], None]
 
@@ -60,18 +62,18 @@ class Toolchain:
         self._board, self._folder, self._log, self._progress = board, folder, log, progress
         self._log_mode = "w"
 
-    def synthesise(self, design: Design, clock: Setting) -> None:
+    def synthesise(self, design: Design, clock: PllSetting) -> None:
         self._progress(f"{_cores(design)}: writing the design")
         family = self._board.family
         files = self._board.platform().prepare(Top(design, family.pll, clock), "top", emit_src=False).files
         for name, text in files.items():
             if name.endswith((".il", ".lpf", ".pcf", ".cst")):
                 (self._folder / name).write_text(text, "utf-8")
-        (self._folder / "core.il").write_text(shared_core.core_rtlil(design.ring), "utf-8")
+        (self._folder / "core.il").write_text(core.core_rtlil(design.ring), "utf-8")
         script = [
             "read_rtlil core.il",
             "read_rtlil top.il",
-            f"setattr -mod -set keep_hierarchy 1 {shared_core.MODULE}",  # so that it is synthesised once
+            f"setattr -mod -set keep_hierarchy 1 {core.MODULE}",  # so that it is synthesised once
             f"{family.synthesis} -top top -json top.json",
         ]
         self._run(f"{_cores(design)}: synthesis", "yosys", "-q", "-p", "; ".join(script))
@@ -128,7 +130,7 @@ class Toolchain:
             command = [str(find_tool(tool)), *options]
             note(" ".join(command))
             try:
-                programs.run(command, self._folder, note)
+                tools.run(command, self._folder, note)
             except ToolError as error:
                 cure = "if the chip is crowded, ask for fewer --cores"
                 if "yowasp" not in command[0] and find_tool(f"yowasp-{tool}"):
@@ -142,3 +144,30 @@ def _variable(tool: str) -> str:
 
 def _cores(design: Design) -> str:
     return "1 core" if design.cores == 1 else f"{design.cores} cores"
+
+
+class Loader:
+    """Made before a build, so that what is missing shows before the minutes are spent."""
+
+    def __init__(self, board: Board, *, permanent: bool) -> None:
+        programmer = board.programmer
+        options = programmer.to_flash if permanent else programmer.to_sram
+        if options is None:
+            raise ArgumentError(
+                f"{board.name} is wired to load only from its flash chip; add --permanent to overwrite that"
+            )
+        if not (program := shutil.which(programmer.program)):
+            raise ToolError(
+                f"{programmer.program}, which programs {board.name}, is not on the PATH; "
+                f"install it from the system's packages (on Debian: apt install {programmer.package})"
+            )
+        self._board, self._command = board, [str(Path(program).absolute()), *options]
+
+    def load(self, bitstream: Path, progress: Callable[[str], None]) -> None:
+        try:
+            tools.run([*self._command, str(bitstream.absolute())], bitstream.parent, progress)
+        except ToolError as error:
+            raise ToolError(
+                f"{error}\nCheck that the {self._board.title} is plugged in, that no program has its serial "
+                "port open, and that you may use its USB device (install the programmer's udev rules)."
+            ) from None

@@ -5,16 +5,16 @@ from typing import Any
 from amaranth import ClockDomain, Elaboratable, Module, Signal
 from amaranth.lib import cdc, io
 
-from propnet.hdl.accelerator import Accelerator
-from propnet.hdl.chip.pll import Pll, Setting
+from propnet.hdl.chip.pll import Pll, PllSetting
 from propnet.hdl.design import Design
-from propnet.hdl.shared_core import SharedCore
+from propnet.hdl.gateware.accelerator import Accelerator
+from propnet.hdl.gateware.core import SharedCore
 
 
 class Top(Elaboratable):
     """It is held in reset until the PLL locks. The first LED shows `busy`."""
 
-    def __init__(self, design: Design, pll: Pll, setting: Setting) -> None:
+    def __init__(self, design: Design, pll: Pll, setting: PllSetting) -> None:
         self._design, self._pll, self._setting = design, pll, setting
 
     def elaborate(self, platform: Any) -> Module:

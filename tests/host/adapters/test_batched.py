@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import gdl_games
 import propnet
 from host.adapters.batched import SEVERAL, BatchedEnv
-from host.extras import MissingExtraError
+from host.imports import MissingExtraError
 from tests.support.adapters import ENDLESS, FAULTS, joint_moves, loaded, named, rewards_in
 
 

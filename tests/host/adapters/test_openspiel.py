@@ -194,7 +194,7 @@ def test_the_step_limit_ends_a_game():
     game = load("endless", max_steps=1)
     cut, stopped = after(game, "go"), after(game, "stop")
     assert (cut.is_terminal(), cut.returns(), stopped.returns()) == (True, [0], [1])
-    assert (game.max_game_length(), game.min_utility(), game.max_utility()) == (1, -1, 2)
+    assert (game.max_game_length(), game.min_utility(), game.max_utility()) == (1, -1, 1)
     with pytest.raises(propnet.IllegalMoveError, match="the game is over"):
         cut.apply_action(0)
 

@@ -11,17 +11,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from host.arena.plan import Fixture, Plan, PlannedGame
+from host.arena.plan import ArenaPlan, Fixture, PlannedGame
 from host.arena.results import Result, Showing
-from host.arena.schedule import Schedule
+from host.arena.schedule import Fixtures
 from host.arena.standings import interval, standings
-from host.players.clocks import Clocks
+from host.players.conduct import Clocks
 
 
 def planned(players, seats=(2,), pairing="round-robin"):
     games = tuple(PlannedGame.of(f"game{n}", "", each) for n, each in enumerate(seats))
     names = tuple("abcdefgh"[:players])
-    return Plan(
+    return ArenaPlan(
         games=games, players=names, pairing=pairing, clocks=Clocks(), seed=0, depth_limit=9, engine="auto"
     )
 
@@ -52,10 +52,10 @@ plans = st.builds(
 
 @given(plans, st.integers(1, 3), st.data())
 def test_an_interrupted_run_plays_each_match_once_and_each_player_has_each_seat_as_often(plan, rounds, data):
-    schedule = Schedule(plan, rounds, [])
+    schedule = Fixtures(plan, rounds, [])
     begun = played(schedule, by_number, data.draw(st.integers(0, schedule.total)))
     kept = [each for each in begun if data.draw(st.booleans())]
-    fixtures = [each.fixture for each in kept + played(Schedule(plan, rounds, kept), by_number)]
+    fixtures = [each.fixture for each in kept + played(Fixtures(plan, rounds, kept), by_number)]
     assert (
         len(fixtures) == len(set(fixtures)) == len({each.seed(plan) for each in fixtures}) == schedule.total
     )
@@ -65,7 +65,7 @@ def test_an_interrupted_run_plays_each_match_once_and_each_player_has_each_seat_
 
 
 def test_two_rounds_of_three_players_have_every_order_of_play():
-    assert sorted(each.lineup for each in Schedule(planned(3, [3]), 2, [])) == [
+    assert sorted(each.lineup for each in Fixtures(planned(3, [3]), 2, [])) == [
         *itertools.permutations(range(3))
     ]
 
@@ -82,14 +82,14 @@ def duel(skills, seed):
 
 def test_ratings_find_the_order_of_strength_whatever_the_order_of_results():
     plan = planned(4)
-    results = played(Schedule(plan, 40, []), duel([4, 64, 1, 16], seed=1))
+    results = played(Fixtures(plan, 40, []), duel([4, 64, 1, 16], seed=1))
     assert [row.player for row in standings(plan, results).players] == ["b", "d", "a", "c"]
     assert standings(plan, results[::-1]) == standings(plan, results)
 
 
 def test_informative_pairing_spends_its_matches_on_close_rivals():
     plan = planned(4, pairing="informative")
-    results = played(Schedule(plan, 100, []), duel([1, 1000, 1, 1000], seed=1))
+    results = played(Fixtures(plan, 100, []), duel([1, 1000, 1, 1000], seed=1))
     met = Counter(tuple(sorted(each.fixture.lineup)) for each in results)
     assert met[0, 2] + met[1, 3] > len(results) / 2, "a round robin would give them a third"
     assert {row.player for row in standings(plan, results).players[:2]} == {"b", "d"}
@@ -97,7 +97,7 @@ def test_informative_pairing_spends_its_matches_on_close_rivals():
 
 def test_players_of_a_puzzle_are_rated_against_each_other():
     plan = planned(3, [1])
-    table = standings(plan, played(Schedule(plan, 3, []), lambda fixture: [20, 90, 20]))
+    table = standings(plan, played(Fixtures(plan, 3, []), lambda fixture: [20, 90, 20]))
     assert [(row.player, row.score.mean) for row in table.players] == [("b", 90), ("a", 20), ("c", 20)]
     assert table.players[0].rating > 25 > table.players[1].rating == pytest.approx(table.players[2].rating)
 
@@ -123,7 +123,7 @@ def ratings(plan, results):
 @given(st.integers(2, 5), st.lists(st.integers(1, 4), min_size=1, max_size=3), st.randoms())
 def test_no_order_of_results_games_or_players_changes_a_rating(players, seats, chance):
     plan = planned(players, seats)
-    every = played(Schedule(plan, 2, []), lambda _: [chance.choice([0, 50, 100]) for _ in range(players)])
+    every = played(Fixtures(plan, 2, []), lambda _: [chance.choice([0, 50, 100]) for _ in range(players)])
     results = [each for each in every if chance.random() < 0.8]
     place, game = chance.sample(range(players), players), chance.sample(range(len(seats)), len(seats))
     shuffled = msgspec.structs.replace(
@@ -147,7 +147,7 @@ def test_no_order_of_results_games_or_players_changes_a_rating(players, seats, c
 def test_equal_records_get_equal_ratings():
     plan = planned(4)
     results = played(
-        Schedule(plan, 5, []), lambda fixture: [100 * (n == fixture.lineup[0]) for n in range(4)]
+        Fixtures(plan, 5, []), lambda fixture: [100 * (n == fixture.lineup[0]) for n in range(4)]
     )
     assert {rating for rating, _ in ratings(plan, results).values()} == {25}
 

@@ -8,8 +8,7 @@ from rich.console import Console
 
 from host.cli.drawing.board import BoardArtist
 from host.cli.terminal import short_number
-from host.layout.axis import as_axis
-from host.layout.grid import find_grid
+from host.layout.grid import as_axis, find_grid
 from host.layout.pieces import dress
 
 

@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 import gdl_games
 import propnet
 from host.ggp.messages import Abort, Info, MessageError, Play, Preview, Start, Stop, parse
-from host.ggp.rules import as_kif
-from host.ggp.spelling import Spelling
+from host.ggp.rules import ManagerSpelling, as_kif
 
 symbols = st.text("abXY09+-_.é", min_size=1, max_size=5)
 terms = st.recursive(
@@ -72,7 +71,7 @@ def test_infix_rules_are_sent_as_kif():
 
 
 def test_only_a_symbol_that_is_always_bracketed_is_bracketed_in_a_move():
-    spelling = Spelling("(legal p (go ( north ) (far))) (<= (open) (true open)) ; north")
+    spelling = ManagerSpelling("(legal p (go ( north ) (far))) (<= (open) (true open)) ; north")
     assert spelling.of("(go north far)") == "(go (north) (far))"
     assert spelling.of("(north open)") == "(north open)"
 

@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 
 import propnet
 from host.learn import store
-from host.learn.choices import Choices, digits, spread
 from host.learn.ntuple.layout import choose_layout
-from host.learn.ntuple.network import Network
-from host.learn.self_play import mean_goal, play, start
+from host.learn.ntuple.network import NTupleNetwork
+from host.learn.self_play import mean_goal, play
 from host.learn.training import train
+from host.players.specs import PlayerSpec
 from host.scoring import USUAL
-from host.search.player_spec import PlayerSpec
+from propnet.batch.moves import digits, spread
 from tests.support.bundled import bundled
 
 # Three roles name a number at once, so that each faces more replies than are tried.
@@ -63,7 +63,7 @@ def test_a_table_that_has_hardly_played_is_beaten(trained):
 )  # as `solve` has it
 def test_the_table_finds_the_exact_value_alone_and_with_chance(trained, name, exact):
     game, model = bundled(name), model_of(trained, name, "q", 200_000)
-    assert model.values(start(game.batch))[0, 0] == pytest.approx(exact, abs=2)
+    assert model.values(game.batch.start)[0, 0] == pytest.approx(exact, abs=2)
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,7 @@ def test_the_table_finds_the_exact_value_alone_and_with_chance(trained, name, ex
 )
 def test_the_network_beats_random_play(trained, name, method, games, least):
     model = model_of(trained, name, method, games)
-    assert isinstance(model, Network)
+    assert isinstance(model, NTupleNetwork)
     learned, random = (mean_goal(model, 0, 200, at_random=each, seed=0) for each in (False, True))
     assert random < least < learned
 
@@ -116,10 +116,10 @@ def test_tuples_follow_the_rules():
 @given(st.sampled_from(["tic_tac_toe", "oopsy_nim", "goofspiel"]), st.integers(0, 2**32))
 def test_the_network_is_the_sum_of_its_tables(name, seed):
     game, generator = bundled(name), np.random.default_rng(seed)
-    network = Network(game.batch, USUAL, layout := choose_layout(game.batch, generator, 500))
+    network = NTupleNetwork(game.batch, USUAL, layout := choose_layout(game.batch, generator, 500))
     network.weights[:] = generator.normal(0, 0.1, network.weights.shape)
     rows = np.concatenate(
-        [s.before for s in play(game.batch, None, np.ones((2, len(game.roles))), generator, 500)]
+        [ply.turn.rows for ply, _ in play(game.batch, None, np.ones((2, len(game.roles))), generator, 500)]
     )
     for state, values in zip(game.batch.unpack(rows), network.values(rows), strict=True):
         held = [
@@ -143,7 +143,7 @@ def test_joint_moves_are_numbered_as_a_product_is(counts):
 
 def test_every_best_move_gets_its_turn():
     batch = bundled("tic_tac_toe").batch
-    choices = Choices(batch, batch.view(start(batch).repeat(100, axis=0)).legal)
+    choices = batch.legal_moves(batch.view(batch.start.repeat(100, axis=0)).legal)
     values = np.array([float("(mark 2" in batch.moves[move]) for move in choices.moves])
     chosen = {tuple(batch.moves[m] for m in each) for each in choices.best(values, np.random.default_rng(0))}
     assert chosen == {(f"(mark 2 {row})", "noop") for row in "123"}

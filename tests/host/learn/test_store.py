@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 
 import propnet
 from host.learn import store
-from host.learn.fingerprint import fingerprint
-from host.learn.ntuple.network import Layout, Network
+from host.learn.ntuple.network import NTupleNetwork, TupleLayout
 from host.learn.self_play import mean_goal
-from host.search.player_spec import PlayerSpec
+from host.learn.store import fingerprint
+from host.players.specs import PlayerSpec
 from tests.support.infix_text import as_infix
 
 STORED = Path(__file__).parents[1] / "stored" / "weights-1"
@@ -68,9 +68,11 @@ def test_fluents_are_found_by_their_text(game, method):
     batch, model = game.batch, store.read(STORED / f"{method}.weights", game).model
     fluents = ["(pile 9)", *(each for each in reversed(batch.fluents) if each != "(pile 0)")]
     later = SimpleNamespace(
-        fluents=fluents, moves=batch.moves, move_offsets=batch.move_offsets, rules=batch.rules
+        fluents=fluents, moves=batch.moves, role_count=batch.role_count, rules=batch.rules
     )
-    again = (Network.restored if method == "ntuple" else type(model))(later, model.scale, model.stored())
+    again = (NTupleNetwork.restored if method == "ntuple" else type(model))(
+        later, model.scale, model.stored()
+    )
     states = [game.state([f"(pile {n})", "(control second)"]) for n in (1, 2, 3, 4)]
     rows = np.array([[sum(1 << fluents.index(f) for f in game.fluents(each))] for each in states], np.uint64)
     assert again.values(rows).tolist() == model.values(batch.pack(states)).tolist()
@@ -127,17 +129,21 @@ def test_a_small_file_cannot_swell_past_the_limit(game, tmp_path, monkeypatch):
     ("method", "change"),
     [
         ("ntuple", {"weights": b"\0" * 8}),
-        ("ntuple", {"layout": Layout([], [[0]])}),
-        ("ntuple", {"layout": Layout([], []), "weights": b""}),
-        ("ntuple", {"layout": Layout([["a"] * 64], [[0] * 32])}),
+        ("ntuple", {"layout": TupleLayout([], [[0]])}),
+        ("ntuple", {"layout": TupleLayout([], []), "weights": b""}),
+        ("ntuple", {"layout": TupleLayout([["a"] * 64], [[0] * 32])}),
         (
             "ntuple",
-            {"layout": Layout([], [[]]), "weights": np.full(2, np.nan, "<f4").tobytes(), "errors": bytes(8)},
+            {
+                "layout": TupleLayout([], [[]]),
+                "weights": np.full(2, np.nan, "<f4").tobytes(),
+                "errors": bytes(8),
+            },
         ),
         ("ntuple", {"errors": b""}),
         (
             "ntuple",
-            {"layout": Layout([], [[]]), "weights": bytes(8), "errors": np.full(2, -1, "<f4").tobytes()},
+            {"layout": TupleLayout([], [[]]), "weights": bytes(8), "errors": np.full(2, -1, "<f4").tobytes()},
         ),
         ("q", {"states": b""}),
         ("q", {"moves": []}),

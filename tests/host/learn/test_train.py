@@ -97,7 +97,7 @@ def test_a_file_that_appears_during_training_is_kept(tmp_path):
 )
 def test_a_refusal_gives_its_reason_and_touches_nothing(cli, sheet, tmp_path, monkeypatch, words, reason):
     train(bundled("oopsy_nim"), "w", games=1)
-    monkeypatch.setattr("host.learn.tabular.space.MOST_STATES", 1000)
+    monkeypatch.setattr("host.learn.tabular.MOST_STATES", 1000)
     sheet("my notes", "notes")
     sheet("(role p) (legal p a) terminal (goal p 0)", "over.kif")
     sheet(

@@ -5,9 +5,9 @@ import pytest
 
 import propnet
 from host.learn import store
-from host.search.learned.source import CutSource
+from host.players.specs import PlayerSpec
+from host.search.learned import CutSource
 from host.search.match import play_match
-from host.search.player_spec import PlayerSpec
 from tests.support.bundled import bundled
 
 

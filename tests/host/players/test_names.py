@@ -5,8 +5,8 @@ import pytest
 
 import propnet
 from host.players.seating import seated
+from host.players.specs import PlayerSpec
 from host.search.match import play_match
-from host.search.player_spec import PlayerSpec
 from tests.support import players
 from tests.support.players import named, picking
 

@@ -9,8 +9,7 @@ import pytest
 import propnet
 from host.ggp.messages import Abort, Play, Start, Stop, parse
 from host.players import remote
-from host.players.clocks import Clocks
-from host.players.faults import PlayerError
+from host.players.conduct import Clocks, PlayerError
 from host.players.seating import seated
 from host.search.match import play_match
 from tests.support import players

@@ -4,13 +4,10 @@ from functools import cache
 import pytest
 
 import propnet
-from host.search.classical.alphabeta import AlphaBeta
-from host.search.classical.deepening import DeepeningPlayer
-from host.search.classical.expectiminimax import Expectiminimax
-from host.search.classical.minimax import Minimax
+from host.players.specs import PlayerSpec
 from host.search.exact.solver import solve
 from host.search.match import play_match
-from host.search.player_spec import PlayerSpec
+from host.search.minimax import AlphaBeta, DeepeningPlayer, Expectiminimax, Minimax
 from tests.support.bundled import bundled
 from tests.support.graph_games import GraphGame, at, number
 

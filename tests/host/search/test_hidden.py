@@ -8,14 +8,12 @@ import pytest
 
 import propnet
 from host.players.seating import seated
-from host.search.clock import Clock
 from host.search.exact.solver import solve
 from host.search.hidden.belief import Belief
-from host.search.hidden.player import SamplingPlayer
+from host.search.hidden.ismcts import SamplingPlayer
 from host.search.match import play_match
-from host.search.player import Decision
-from host.search.random_player import RandomPlayer
-from host.search.view import View
+from host.search.player import Decision, RandomPlayer, View
+from propnet.support.deadline import Deadline
 from tests.support.bundled import bundled
 
 NOTHING = frozenset()
@@ -35,7 +33,7 @@ class Scripted:
 
 def chances(game, view, prefix, most=500, seed=1):
     found = Counter()
-    for world, weight in Belief(game, view.role, most, Random(seed)).worlds(view, Clock(None)).items():
+    for world, weight in Belief(game, view.role, most, Random(seed)).worlds(view, Deadline(None)).items():
         found.update({each: weight for each in game.fluents(world.state) if each.startswith(prefix)})
     return found
 

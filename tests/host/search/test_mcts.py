@@ -4,11 +4,10 @@ from threading import Event, Timer
 import pytest
 
 import propnet
+from host import SearchSettings
 from host.search.budget import Budget
-from host.search.cpu_source import CpuSource
-from host.search.mcts import Search
-from host.search.mcts_player import MctsPlayer
-from host.search.source import BatchShape
+from host.search.mcts import MctsPlayer, Search
+from host.search.source import BatchShape, CpuSource
 
 ENDLESS = "(role p) (init on) (legal p left) (legal p right) (next on) (goal p 0) (<= terminal (true off))"
 THREE_REDS = ["(cell 1 1 red)", "(cell 2 1 red)", "(cell 3 1 red)", "(cell 1 2 black)", "(cell 2 2 black)"]
@@ -123,7 +122,9 @@ def test_an_unseen_state_starts_a_new_tree(game, threatened):
 
 
 def test_a_full_tree_is_pruned_and_keeps_its_results(game, threatened):
-    analysis = Search(game, seed=1, memory=40_000).run(threatened, Budget(playouts=4000))
+    analysis = Search(game, seed=1, settings=SearchSettings(memory=40_000)).run(
+        threatened, Budget(playouts=4000)
+    )
     assert analysis.nodes < 400
     assert visits(analysis, "black") == 4000
     assert analysis.moves["black"][0].move == "(drop 4)"
@@ -197,7 +198,11 @@ def test_one_lucky_playout_of_a_puzzle_is_followed_to_its_end(engine):
         (<= (goal p 0) (true jammed)) (<= (goal p 90) (not (true jammed)))""",
         engine=engine,
     )
-    search, state, budget = Search(game, seed=1, memory=0), game.initial_state, Budget(playouts=1000)
+    search, state, budget = (
+        Search(game, seed=1, settings=SearchSettings(memory=0)),
+        game.initial_state,
+        Budget(playouts=1000),
+    )
     while not game.is_terminal(state):
         best = search.run(state, budget).moves["p"][0]
         assert best.mean_goal == pytest.approx(90)

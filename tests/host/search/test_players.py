@@ -3,10 +3,10 @@ import re
 import pytest
 
 import propnet
-from host.search.human_player import read_move
+from host.players.people import read_move
+from host.players.specs import PlayerSpec
 from host.search.match import play_match
-from host.search.player_spec import PlayerSpec
-from host.search.random_player import RandomPlayer
+from host.search.player import RandomPlayer
 
 DROPS = ("(drop 1)", "(drop 3)", "(drop 4)")
 MARKS = ("(mark 1 1)", "(Mark 2 3)", "(wipe 1 1)", "pass")

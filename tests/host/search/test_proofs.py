@@ -2,6 +2,7 @@
 
 import pytest
 
+from host import SearchSettings
 from host.search.budget import Budget
 from host.search.mcts import Search
 from tests.support.graph_games import GraphGame, at, mean, number
@@ -67,7 +68,10 @@ def check(graph, values, node, analysis):
 )
 def test_a_proof_is_always_right_and_is_found_where_roles_take_turns(graph):
     game, values, solved = graph.load(), certain_values(graph), set()
-    roomy, cramped = Search(game, seed=1, memory=1 << 20), Search(game, seed=2, memory=0)
+    roomy, cramped = (
+        Search(game, seed=1, settings=SearchSettings(memory=1 << 20)),
+        Search(game, seed=2, settings=SearchSettings(memory=0)),
+    )
     for node in reversed(graph.live):
         check(graph, values, node, cramped.run(at(game, node), Budget(playouts=200)))
         analysis = roomy.run(at(game, node), Budget(playouts=20_000 if graph is DICE else 1500))
@@ -81,7 +85,7 @@ def test_a_proof_is_always_right_and_is_found_where_roles_take_turns(graph):
 @pytest.mark.parametrize("graph", [DICE, EVERYTHING], ids=lambda g: g.seed)
 def test_proofs_are_right_on_logic(graph):
     game, values, solved = graph.load("logic"), certain_values(graph), 0
-    search = Search(game, seed=1, memory=30_000)
+    search = Search(game, seed=1, settings=SearchSettings(memory=30_000))
     for node in graph.live:
         analysis = search.run(at(game, node), Budget(playouts=60))
         check(graph, values, node, analysis)
@@ -94,7 +98,7 @@ def test_a_proven_win_is_carried_out_though_play_could_go_round_in_circles():
     won = [node for node in CIRCLES.live if node in values and 100 in values[node]]
     assert len(won) > 10
     for node in won:
-        search, state = Search(game, seed=node, memory=1 << 20), at(game, node)
+        search, state = Search(game, seed=node, settings=SearchSettings(memory=1 << 20)), at(game, node)
         for _ in CIRCLES.live:
             if not game.is_terminal(state):
                 moves = search.run(state, Budget(playouts=1500)).moves

@@ -13,7 +13,7 @@ from scipy.optimize import linprog
 
 import propnet
 from host.search.exact import solver
-from host.search.exact.matrix_game import optimal_mixes
+from host.search.exact.equilibrium import optimal_mixes
 from host.search.exact.solver import solve
 from tests.support.bundled import bundled
 from tests.support.graph_games import GraphGame, at, mean, number
@@ -176,7 +176,9 @@ def test_the_time_limit_reaches_into_a_matrix_game(monkeypatch):
         (<= (goal a ?g) (true (paid ?g ?h))) (<= (goal b ?h) (true (paid ?g ?h)))""",
         engine="interpreter",
     )
-    # A second passes at each look at the clock. Outside the matrix, there are fewer than ten.
-    monkeypatch.setattr(solver, "time", SimpleNamespace(monotonic=itertools.count().__next__))
-    with pytest.raises(propnet.LimitError, match="20 s were not enough"):
-        solver.solve(game, most_seconds=20)
+    # A second passes at each look at the clock. Outside the matrix, there are fewer than twenty.
+    monkeypatch.setattr(
+        "propnet.support.deadline.time", SimpleNamespace(perf_counter=itertools.count().__next__)
+    )
+    with pytest.raises(propnet.LimitError, match="40 s were not enough"):
+        solver.solve(game, most_seconds=40)

@@ -7,9 +7,8 @@ from operator import xor
 import propnet
 from host.search.budget import Budget
 from host.search.match import play_match
-from host.search.mcts import Search
-from host.search.mcts_player import MctsPlayer
-from host.search.random_player import RandomPlayer
+from host.search.mcts import MctsPlayer, Search
+from host.search.player import RandomPlayer
 
 
 def goals_against_random(game, *, matches, playouts):

@@ -8,7 +8,7 @@ import pytest
 
 import propnet
 from host.ggp import messages
-from host.server import guard, http
+from host.server import http, supervisor
 from tests.support import players
 from tests.support.players import eventually, has_ended, notes, picking
 from tests.support.serving import everything_on, reply_on, served
@@ -208,7 +208,7 @@ def test_the_server_finds_the_best_move_for_a_player_that_fails(manager, caplog,
 
 
 def test_a_player_that_hangs_is_moved_for_and_replaced(manager, monkeypatch):
-    monkeypatch.setattr(guard, "_SECONDS_OVERDUE", 0.2)
+    monkeypatch.setattr(supervisor, "_SECONDS_OVERDUE", 0.2)
     manager.start("hangs", picking("hangs"), play_clock=0.4)
     while not notes():
         assert manager.say("( PLAY m NIL )") in (LOW, HIGH)
@@ -217,7 +217,7 @@ def test_a_player_that_hangs_is_moved_for_and_replaced(manager, monkeypatch):
 
 
 def test_a_player_that_is_only_slow_is_moved_for_and_kept(manager, monkeypatch):
-    monkeypatch.setattr(guard, "_SECONDS_OVERDUE", 1000)
+    monkeypatch.setattr(supervisor, "_SECONDS_OVERDUE", 1000)
     manager.start("dawdles", picking("dawdles"), play_clock=0.4)
     while not notes():
         manager.say("( PLAY m NIL )")
@@ -243,7 +243,7 @@ def test_a_player_that_cannot_be_imported_stops_the_server_from_starting():
 
 
 def test_a_player_left_hanging_by_one_match_is_replaced_for_the_next(manager, monkeypatch):
-    monkeypatch.setattr(guard, "_SECONDS_TO_END", 0.2)
+    monkeypatch.setattr(supervisor, "_SECONDS_TO_END", 0.2)
     manager.start("hangs", picking("hangs"), play_clock=10_000)
     playing = manager.post("( PLAY m NIL )")
     eventually(notes)

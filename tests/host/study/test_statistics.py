@@ -12,23 +12,19 @@ from scipy import stats
 
 import propnet
 from host.scoring import USUAL
-from host.search.clock import Clock
 from host.study.casual import try_each_move
 from host.study.forest import search
-from host.study.intervals import estimate
-from host.study.lockstep import play, play_and_sample
-from host.study.matches import Matches
-from host.study.outcomes import Scoring
-from host.study.part import OutOfTimeError, Part
-from host.study.plan import PARTS, Plan, rungs
-from host.study.stepwise import play_one
+from host.study.matches import Matches, Part, play, play_and_sample, play_one
+from host.study.outcomes import Scoring, estimate
+from host.study.plan import PARTS, StudyPlan, rungs
+from propnet.support.deadline import Deadline, OutOfTimeError
 
 # Of uniformly random play: the first player's wins, the second's, and draws.
 TIC_TAC_TOE_ODDS = (737 / 1260, 121 / 420, 8 / 63)
 
 
 def part(seed=0, seconds=None, depth_limit=500):
-    return Part(depth_limit, np.random.default_rng(seed), Clock(seconds), lambda done: None)
+    return Part(depth_limit, np.random.default_rng(seed), Deadline(seconds), lambda done: None)
 
 
 def searching(game, playouts, count, own):
@@ -146,7 +142,7 @@ def test_ties_for_first_place_are_told_apart():
     st.integers(1, 7), st.floats(1, 500), st.integers(1, 10**6), st.integers(64, 10**6), st.floats(0.01, 100)
 )
 def test_a_rung_puts_the_longer_thinker_in_each_seat_equally_often(players, steps, gates, playouts, effort):
-    assert Plan(effort, players, steps, 5 * steps, gates).rung_matches(playouts) % players == 0
+    assert StudyPlan(effort, players, steps, 5 * steps, gates).rung_matches(playouts) % players == 0
     (lowest, *higher) = rungs(playouts)
     assert lowest[1] == 0
     assert [lowest, *higher][-1][0] == playouts
@@ -155,7 +151,7 @@ def test_a_rung_puts_the_longer_thinker_in_each_seat_equally_often(players, step
 
 def test_skilled_play_gets_the_exact_odds_of_tic_tac_toe(bundled):
     game, own = bundled("tic_tac_toe"), part()
-    assert Plan.after(play(game, [128], own)[0], game.batch.gates, 1).skill >= 4096
+    assert StudyPlan.after(play(game, [128], own)[0], game.batch.gates, 1).skill >= 4096
     (matches,) = play(game, [50], own, searching(game, [4096, 4096], 50, own))
     x_wins, o_wins, draws = (
         each.share for each in Scoring(["x", "o"], True, USUAL, 100).level(matches, 4096).outcomes

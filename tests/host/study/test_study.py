@@ -15,9 +15,9 @@ import pytest
 
 import propnet
 from host.scoring import USUAL
-from host.search.clock import Clock
 from host.study.results import Report
-from host.study.settings import Settings
+from host.study.settings import StudySettings
+from propnet.support.deadline import Deadline
 from tests.support.sheets import trap
 
 pytestmark = pytest.mark.extras
@@ -83,8 +83,8 @@ def studied(monkeypatch):
 
     def run(game, *, draw=False, **settings):
         game = propnet.loads(game) if isinstance(game, str) else game
-        settings = Settings(**{"effort": 0.05, "playouts": 64, "seconds": 1000, **settings})
-        report = import_module("host.study.run").study([game], settings)
+        settings = StudySettings(**{"effort": 0.05, "playouts": 64, "seconds": 1000, **settings})
+        report = import_module("host.study.inquiry").study([game], settings)
         (study,) = report.studies
         present = {name for name in SECTIONS if name in study.levels or getattr(study, name, None)}
         assert present == SECTIONS - study.left_out.keys()
@@ -217,7 +217,7 @@ def test_moves_that_are_never_legal_are_proven_so_only_if_all_positions_were_see
 
 def test_a_study_that_runs_out_of_time_keeps_what_it_has_and_says_so(studied, bundled, monkeypatch):
     ticks = iter(range(10**9))
-    monkeypatch.setattr("host.search.clock.time", SimpleNamespace(perf_counter=lambda: next(ticks)))
+    monkeypatch.setattr("propnet.support.deadline.time", SimpleNamespace(perf_counter=lambda: next(ticks)))
     study, text = studied(bundled("tic_tac_toe"), effort=1, seconds=150)
     assert {"random play", "skilled play"} <= set(study.cut_short)
     assert 0 < study.levels["random"].matches < 100_000
@@ -226,16 +226,15 @@ def test_a_study_that_runs_out_of_time_keeps_what_it_has_and_says_so(studied, bu
 
 def test_no_classifier_is_tested_on_a_match_that_it_learnt_from(bundled):
     """Each match has its own position and a random winner, so only a leak could do better than a coin."""
-    from host.study.lockstep import play_and_sample
+    from host.study.matches import Part, play_and_sample
     from host.study.outcomes import Scoring
-    from host.study.part import Part
-    from host.study.prediction import CLASSIFIERS, Sample, predict
+    from host.study.prediction import CLASSIFIERS, MatchSample, predict
 
     game, random, count = bundled("connect_four"), np.random.default_rng(0), 400
-    own = Part(500, random, Clock(None), lambda done: None)
+    own = Part(500, random, Deadline(None), lambda done: None)
     _, states = play_and_sample(game, count, own)
     goals = np.array([[100, 0], [0, 100]])[random.integers(2, size=count)]
-    sample = Sample("random", goals, np.ones(count, bool), states[:, -1:].repeat(10, axis=1))
+    sample = MatchSample("random", goals, np.ones(count, bool), states[:, -1:].repeat(10, axis=1))
     scoring = Scoring(list(game.roles), True, USUAL, 100)
     prediction = predict(game, sample, scoring, own)
     assert prediction.training_sizes[-1] + prediction.test_matches == count

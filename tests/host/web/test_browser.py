@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from host.search.player_spec import PlayerSpec
+from host.players.specs import PlayerSpec
 from host.web.menu import Menu
 from tests.support.web import COIN, WALK, served
 

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from host.search.player_spec import PlayerSpec
+from host.players.specs import PlayerSpec
 from host.web.http import MOST_BYTES
 from host.web.menu import Menu
 from host.web.tables import MOST_TABLES

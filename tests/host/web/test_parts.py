@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import propnet
-from host.search.player_spec import PlayerSpec
+from host.players.specs import PlayerSpec
 from host.web.looks import Figure, figures
 from host.web.menu import timed
-from host.web.thinking import sliced, think
+from host.web.runner import sliced, think
 from host.web.wiring import Values, Wiring, inputs
 
 

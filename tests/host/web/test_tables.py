@@ -9,9 +9,9 @@ import pytest
 import gdl_games
 import propnet
 from host.players.record import replay
+from host.players.specs import PlayerSpec
 from host.search.match import Follower
 from host.search.player import Decision
-from host.search.player_spec import PlayerSpec
 from host.web.menu import Menu
 from host.web.table import Table
 from host.web.view import match_view, wiring_view

@@ -1,0 +1,173 @@
+"""The built-in players and their options. Only making a player loads numba."""
+
+from __future__ import annotations
+
+import functools
+import math
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from host.search.budget import MOST_DEPTH, Budget
+from host.search.flat import FlatPlayer
+from host.search.hidden.ismcts import SamplingPlayer
+from host.search.player import Player, RandomPlayer
+from propnet import Game
+from propnet.playouts import DEPTH_LIMIT, PLAYOUT_STEPS
+
+if TYPE_CHECKING:
+    from host.search.minimax import Evaluation
+    from host.search.source import PlayoutSource
+
+MOST_THREADS = 1024
+# One state's playouts cannot be stopped at a deadline.
+_MOST_SAMPLES = 4096
+
+Options = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Option:
+    parse: Callable[[str], Any]
+    """Raises ValueError for a text that is not as `expected`. `str` of the result parses to the same."""
+    expected: str
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What a match gives a player, beside the options in its name."""
+
+    seed: int | None = None
+    source: PlayoutSource | None = None
+    """Of playouts, to use in place of the CPU."""
+    depth_limit: int = DEPTH_LIMIT
+
+
+@dataclass(frozen=True)
+class PlayerKind:
+    options: Mapping[str, Option]
+    create: Callable[[Game, Options, Setup], Player]
+    needs_the_state: bool = True
+    """If so, it has no `choose_from`, and cannot play a game that hides information."""
+
+
+def _positive(convert: Callable[[str], float], below: float = math.inf) -> Callable[[str], float]:
+    def parse(text: str) -> float:
+        if not 0 < (value := convert(text)) < below:
+            raise ValueError(text)
+        return value
+
+    return parse
+
+
+def _random(game: Game, options: Options, setup: Setup) -> Player:
+    return RandomPlayer(game, seed=setup.seed)
+
+
+def _importable(text: str) -> str:
+    if not re.fullmatch(r"[\w.]+:[\w.]+", text):
+        raise ValueError(text)
+    return text
+
+
+def _file(text: str) -> str:
+    if not text or not text.isprintable():
+        raise ValueError(text)
+    return text
+
+
+def _budget(options: Options) -> Budget | None:
+    limited = "time" in options or "playouts" in options
+    return Budget(seconds=options.get("time"), playouts=options.get("playouts")) if limited else None
+
+
+def _mcts(game: Game, options: Options, setup: Setup) -> Player:
+    from host.search.mcts import MctsPlayer
+    from host.search.mcts.settings import SearchSettings
+    from host.search.source import CpuSource
+
+    source = setup.source
+    if "weights" in options or "cut" in options:
+        from host.search.learned import cut_source
+
+        source = cut_source(game, options, source)
+    source = source or CpuSource(game, threads=options.get("threads", 1))
+    settings = SearchSettings(depth_limit=setup.depth_limit)
+    return MctsPlayer(game, _budget(options), source, seed=setup.seed, settings=settings)
+
+
+def _flat(game: Game, options: Options, setup: Setup) -> Player:
+    return FlatPlayer(game, _budget(options), seed=setup.seed, depth_limit=setup.depth_limit)
+
+
+def _sampling(game: Game, options: Options, setup: Setup) -> Player:
+    return SamplingPlayer(
+        game,
+        seconds=options.get("time"),
+        visits=options.get("visits"),
+        worlds=options.get("worlds"),
+        seed=setup.seed,
+        depth_limit=setup.depth_limit,
+    )
+
+
+def _learned(game: Game, options: Options, setup: Setup) -> Player:
+    from host.search.learned import learned_player
+
+    return learned_player(game, options, setup.seed)
+
+
+def _deepening(method: str, game: Game, options: Options, setup: Setup) -> Player:
+    from host.search import minimax
+
+    if "weights" in options:
+        from host.search.learned import learned_evaluation
+
+        evaluation: Evaluation | None = learned_evaluation(game, options)
+    else:
+        evaluation = minimax.find_evaluation(options["eval"]) if "eval" in options else None
+    return minimax.DeepeningPlayer(
+        game,
+        getattr(minimax, method),
+        depth=options.get("depth"),
+        seconds=options.get("time"),
+        evaluation=evaluation,
+        samples=options.get("samples"),
+        seed=setup.seed,
+        depth_limit=setup.depth_limit,
+    )
+
+
+def _up_to(most: int) -> Option:
+    return Option(_positive(int, most + 1), f"a whole number from 1 to {most}")
+
+
+_BUDGET = {
+    "time": Option(_positive(float), "a positive number of seconds"),
+    "playouts": Option(_positive(int), "a positive whole number"),
+}
+_WEIGHTS = {"weights": Option(_file, "the path of a file from `propnet train`")}
+_CUT = {**_WEIGHTS, "cut": _up_to(PLAYOUT_STEPS)}
+_HORIZON = {
+    "time": _BUDGET["time"],
+    "depth": _up_to(MOST_DEPTH),
+    "eval": Option(_importable, "a function's name, as module:function"),
+    "samples": _up_to(_MOST_SAMPLES),
+    **_WEIGHTS,
+}
+
+KINDS: Mapping[str, PlayerKind] = {
+    "random": PlayerKind({}, _random, needs_the_state=False),
+    "mcts": PlayerKind({**_BUDGET, "threads": _up_to(MOST_THREADS), **_CUT}, _mcts),
+    "flat": PlayerKind(_BUDGET, _flat),
+    "sampling": PlayerKind(
+        {"time": _BUDGET["time"], "visits": _BUDGET["playouts"], "worlds": _up_to(100_000)},
+        _sampling,
+        needs_the_state=False,
+    ),
+    "minimax": PlayerKind(_HORIZON, functools.partial(_deepening, "Minimax")),
+    "alphabeta": PlayerKind(_HORIZON, functools.partial(_deepening, "AlphaBeta")),
+    "expectiminimax": PlayerKind(_HORIZON, functools.partial(_deepening, "Expectiminimax")),
+    "learned": PlayerKind(_WEIGHTS, _learned),
+}

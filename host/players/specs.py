@@ -1,0 +1,200 @@
+"""The one way to name a player: `human`, `mcts:time=0.5,threads=2`, `http://host:9147`, `module:Class`.
+
+Reading a name imports nothing and contacts nobody.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+import propnet
+from host.players.built_in import KINDS, Option, Setup
+from host.players.own import create_own, files_behind
+from host.players.people import Dialogue, HumanPlayer
+from host.search.player import Player
+from propnet import ArgumentError, Game
+from propnet.build.child import MEGABYTES, SECONDS
+from propnet.playouts import DEPTH_LIMIT
+
+if TYPE_CHECKING:
+    from host.search.source import PlayoutSource
+
+GGP_PORT = 9147
+
+_DOTTED = r"[^\W\d]\w*(?:\.[^\W\d]\w*)*"
+_IMPORTABLE = re.compile(f"{_DOTTED}:{_DOTTED}")
+
+
+def _port(text: str) -> str:
+    if not text or not text.isprintable():
+        raise ValueError(text)
+    return text
+
+
+def _baud(text: str) -> int:
+    if not 9600 <= int(text) <= 12_000_000:
+        raise ValueError(text)
+    return int(text)
+
+
+_BOARD_OPTIONS = {
+    "port": Option(_port, "a serial port, or `auto`"),
+    "baud": Option(_baud, "a whole number from 9,600 to 12,000,000"),
+}
+# A board takes the place of the threads that play games out.
+_OPTIONS: dict[str, Mapping[str, Option]] = {"human": {}} | {
+    name: {**kind.options, **(_BOARD_OPTIONS if "threads" in kind.options else {})}
+    for name, kind in KINDS.items()
+}
+
+
+@dataclass(frozen=True)
+class PlayerSpec:
+    kind: str
+    """A built-in player's name, `human`, a URL or `module:Class`."""
+    options: Mapping[str, Any]
+
+    @classmethod
+    def parse(cls, text: str) -> PlayerSpec:
+        text = text.strip()
+        kind, colon, settings = text.partition(":")
+        if settings.startswith("//"):
+            return cls(_url(text), {})
+        if kind not in _OPTIONS:
+            if _IMPORTABLE.fullmatch(text):
+                return cls(text, {})
+            raise ArgumentError(
+                f"no player is called {kind!r}; the players are {', '.join(_OPTIONS)}, "
+                "http://HOST:PORT for a GGP server, and module:Class for your own"
+            )
+        options: dict[str, Any] = {}
+        for setting in settings.split(",") if colon else ():
+            name, _, value = (part.strip() for part in setting.partition("="))
+            if name in options:
+                raise ArgumentError(f"{kind} is given {name} twice")
+            options[name] = _parse_option(kind, name, value)
+        if "baud" in options and "port" not in options:
+            raise ArgumentError(f"{kind} is given a baud, but no port")
+        return cls(kind, options)
+
+    def __str__(self) -> str:
+        settings = ",".join(f"{name}={value}" for name, value in self.options.items())
+        return f"{self.kind}:{settings}" if settings else self.kind
+
+    @property
+    def is_remote(self) -> bool:
+        return "://" in self.kind
+
+    @property
+    def is_own(self) -> bool:
+        """Whether it is a user's class."""
+        return self.kind not in _OPTIONS and not self.is_remote
+
+    @property
+    def imports_code(self) -> bool:
+        return self.is_own or "eval" in self.options
+
+    @property
+    def can_use_a_board(self) -> bool:
+        return "port" in _OPTIONS.get(self.kind, ())
+
+    @property
+    def files(self) -> list[Path]:
+        """The user's files that it is made of: code and weights."""
+        code = self.kind if self.is_own else self.options.get("eval")
+        paths = list(files_behind(code.partition(":")[0])) if code else []
+        if "weights" in self.options:
+            paths.append(Path(os.path.expanduser(self.options["weights"])))
+        return [path for path in paths if path.is_file()]
+
+    @property
+    def digest(self) -> str | None:
+        """It changes when one of those files does."""
+        contents = [path.read_bytes() for path in self.files]
+        return hashlib.sha256(b"\0".join(contents).replace(b"\r\n", b"\n")).hexdigest() if contents else None
+
+    def check_fits(self, game: Game) -> None:
+        if game.hides_information and (
+            self.is_remote or (self.kind in KINDS and KINDS[self.kind].needs_the_state)
+        ):
+            raise ArgumentError(
+                f"{game.name} hides information, and {self.kind} would have to see it all; "
+                "its players are sampling, random, human and module:Class"
+            )
+
+    def without_board(self) -> PlayerSpec:
+        return replace(self, options={k: v for k, v in self.options.items() if k not in _BOARD_OPTIONS})
+
+    def create(
+        self,
+        game: Game,
+        *,
+        seed: int | None = None,
+        dialogue: Dialogue | None = None,
+        source: PlayoutSource | None = None,
+        depth_limit: int = DEPTH_LIMIT,
+    ) -> Player:
+        """Build a player that needs no connection. Only `human` needs a `dialogue`.
+
+        A search uses `source` in place of the CPU. `host.players.seating.seated` builds any player.
+        """
+        if self.is_remote or ("port" in self.options and source is None):
+            raise ArgumentError(f"{self} needs a connection; get it from host.players.seating.seated")
+        if self.kind in KINDS:
+            return KINDS[self.kind].create(
+                game, self.without_board().options, Setup(seed, source, depth_limit)
+            )
+        if self.is_own:
+            return create_own(self.kind, game, seed)
+        if dialogue is None:
+            raise ArgumentError("a human player needs a dialogue")
+
+        return HumanPlayer(game, dialogue)
+
+
+def _url(text: str) -> str:
+    """One spelling for each server, so that two names for it are seen to be one."""
+    try:
+        url = urlsplit(text)
+        host, port = url.hostname or "", GGP_PORT if url.port is None else url.port
+        is_plain = re.fullmatch(r"[!-~]+", text) and not ("@" in url.netloc or url.query or url.fragment)
+        if url.scheme == "http" and host.encode("idna") and port and is_plain:
+            return f"http://{f'[{host}]' if ':' in host else host}:{port}{url.path.rstrip('/')}"
+    except ValueError:
+        pass
+    raise ArgumentError(f"a remote player is named as http://HOST:PORT, not {text!r}")
+
+
+def _parse_option(kind: str, name: str, text: str) -> Any:
+    known = _OPTIONS[kind]
+    if name not in known:
+        raise ArgumentError(f"{kind} has no option {name!r}; it takes {', '.join(known) or 'none'}")
+    try:
+        return known[name].parse(text)
+    except ValueError:
+        raise ArgumentError(f"{kind}'s {name} must be {known[name].expected}, not {text!r}") from None
+
+
+@dataclass(frozen=True)
+class GameSpec:
+    name: str
+    text: str
+    engine: str = "auto"
+    build_seconds: float = SECONDS
+    build_megabytes: float = MEGABYTES
+
+    def load(self) -> propnet.Game:
+        return propnet.loads(
+            self.text,
+            name=self.name,
+            engine=self.engine,
+            build_seconds=self.build_seconds,
+            build_megabytes=self.build_megabytes,
+        )

@@ -1,0 +1,143 @@
+"""Monte Carlo tree search, and the player that uses it."""
+
+import random
+from threading import Event
+
+import numpy as np
+
+from host.roles import chance_seat
+from host.scoring import Horizon, Scale
+from host.search.analysis import Analysis
+from host.search.budget import Budget
+from host.search.mcts.batches import Batches, Pace
+from host.search.mcts.best_line import BestLine
+from host.search.mcts.settings import SearchSettings
+from host.search.mcts.tree import Tree
+from host.search.player import Decision, TimedPlayer
+from host.search.source import CpuSource, LogicSource, PlayoutSource
+from propnet import ArgumentError, Game, State
+from propnet.support.deadline import Deadline
+
+_USUAL = SearchSettings()
+_PONDERING = Budget(seconds=1e9)
+
+
+class Search:
+    """Decoupled UCT on one game, with MCTS-Solver and transpositions. The tree is kept between runs.
+
+    >>> import propnet
+    >>> game = propnet.load("tic_tac_toe")
+    >>> analysis = Search(game, seed=1).run(game.initial_state, Budget(playouts=5000))
+    >>> analysis.moves[game.roles[0]][0].move
+    '(mark 2 2)'
+
+    Making one compiles the inner loops, so that no run pays for that. `source` plays the playouts in place
+    of one thread of the CPU. Any other source than the CPU needs the propnet, and waits for it.
+    """
+
+    def __init__(
+        self,
+        game: Game,
+        source: PlayoutSource | None = None,
+        *,
+        seed: int | None = None,
+        settings: SearchSettings = _USUAL,
+    ) -> None:
+        self._game, self._settings, self._random = game, settings, random.Random(seed)
+        self._on_the_net = CpuSource(game) if source is None else source
+        self._line = BestLine(game) if len(game.roles) == 1 else None
+        self._horizon = Horizon(settings.depth_limit)
+        game.prepare()
+        self._plant()
+        if not game.is_terminal(game.initial_state):
+            self._load_loops()
+
+    def run(self, state: State, budget: Budget, stop: Event | None = None) -> Analysis:
+        """Search from a live state until the budget is spent, `stop` is set, or nothing is left to learn."""
+        deadline = Deadline(budget.seconds, stop)
+        if self._game.is_terminal(state):
+            raise ArgumentError("the game is over in this state, so there is nothing to search")
+        if self._line:
+            self._line.move_root(state)
+        try:
+            analysis = self._grow(state, budget.playouts, deadline)
+        except BaseException:
+            # An error or a Ctrl-C may have left a batch half applied.
+            self._tree.clear()
+            raise
+        return analysis if self._line is None else self._line.put_first(analysis, state)
+
+    def _has_a_new_propnet(self) -> bool:
+        return isinstance(self._source, LogicSource) and self._game.engine != "logic"
+
+    def _plant(self) -> None:
+        """Start a tree on the engine that the game has now."""
+        game, source = self._game, self._on_the_net
+        if game.engine == "logic" and isinstance(source, CpuSource):
+            source = LogicSource(game)
+        else:
+            game.batch.engine.prepare()
+        positions = source.positions if isinstance(source, LogicSource) else game.batch
+        self._tree = Tree(positions, len(game.roles), chance_seat(game), Scale.of(game), self._settings)
+        self._source, self._pace = source, Pace(self._settings, overlapped=source.shape.in_flight > 1)
+
+    def _grow(self, state: State, playouts: int | None, deadline: Deadline) -> Analysis:
+        if self._has_a_new_propnet():
+            self._plant()
+        if isinstance(self._source, LogicSource):
+            self._source.deadline = deadline
+        game, tree = self._game, self._tree
+        reused = tree.move_root(state, seed=self._random.getrandbits(64))
+        batches = Batches(
+            game,
+            tree,
+            self._source,
+            self._random,
+            self._pace,
+            self._settings,
+            self._horizon,
+            self._line,
+            deadline,
+            playouts,
+            is_interrupted=self._has_a_new_propnet,
+        )
+        batches.finish()
+        moves = {role: tree.root_moves(seat) for seat, role in enumerate(game.roles)}
+        cut = self._horizon.end_search(game)
+        found = Analysis(moves, batches.played, deadline.elapsed, len(tree), reused, tree.is_proven, cut=cut)
+        if self._has_a_new_propnet() and not batches.is_over and batches.spent != playouts:
+            return found.continued_by(self._grow(state, playouts and playouts - batches.spent, deadline))
+        return found
+
+    def _load_loops(self) -> None:
+        tree = self._tree
+        tree.move_root(self._game.initial_state, seed=0)
+        tree.withdraw(tree.select(1, 0.0, 0.0))
+        tree.credit(tree.select(1, 0.0, 0.0), np.zeros((1, len(self._game.roles))))
+        tree.prune()
+        tree.clear()
+
+
+class MctsPlayer(TimedPlayer):
+    def __init__(
+        self,
+        game: Game,
+        budget: Budget | None = None,
+        source: PlayoutSource | None = None,
+        *,
+        seed: int | None = None,
+        settings: SearchSettings = _USUAL,
+    ) -> None:
+        self._playouts = budget.playouts if budget else None
+        super().__init__(game, budget.seconds if budget else None, has_other_limit=bool(self._playouts))
+        self._mcts = Search(game, source, seed=seed, settings=settings)
+
+    def ponder(self, state: State, role: str, stop: Event) -> None:
+        if not (stop.is_set() or self._game.is_terminal(state)):
+            self._mcts.run(state, _PONDERING, stop)
+        stop.wait()
+
+    def _search(self, state: State, role: str, deadline: Deadline) -> Decision:
+        budget = Budget(seconds=deadline.seconds, playouts=self._playouts)
+        analysis = self._mcts.run(state, budget, deadline.stop)
+        return Decision(analysis.moves[role][0].move, analysis)

@@ -1,0 +1,203 @@
+"""The search graph in arrays, for compiled loops, and its transposition table.
+
+A *node* is a state at a given ply, so move orders merge and yet no path can run in a circle. Each role has a
+*bandit* in each node, with one *arm* for each legal move. An *edge* is a joint move that has been tried, and
+has one *edge arm* for each role. Rewards run from 0 to 1.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from propnet.support.bits import Words
+from propnet.support.loops import compiled_no_alloc, inlined_no_alloc
+
+Records = NDArray[Any]
+Indices = NDArray[np.int32]
+
+NONE = -1
+
+UNTRIED = 1e6
+
+# A LEAF gets arms only when a descent passes through it: most nodes are visited once, and arms would be most
+# of their memory. Nothing is left to search below a node that is EXHAUSTED or PROVEN, but the value of the
+# first hangs on how some role breaks a tie.
+LEAF, OPEN, EXHAUSTED, PROVEN = range(4)
+# The kinds of node. Who has a choice: one player at most, chance too, or several players at once.
+DECISION, CHANCE, SIMULTANEOUS = range(3)
+
+HEADER = np.dtype(
+    [
+        ("nodes", np.int64),
+        ("edges", np.int64),
+        ("arms", np.int64),
+        ("root", np.int64),
+        ("chance", np.int64),  # a role, or NONE
+        ("random", np.uint64),
+        ("jitter", np.float64),  # these two are as in SearchSettings
+        ("virtual_loss", np.float32),
+        ("out_of_arms", np.bool_),  # a leaf has found no room for its arms
+    ],
+    align=True,
+)
+NODE = np.dtype(
+    [
+        ("visits", np.int64),  # pending ones included
+        ("weight", np.float64),  # of its own playouts, and of the edges that are not settled
+        ("ply", np.int32),
+        ("next", np.int32),  # in its bucket of the table
+        ("leader", np.int32),  # the role with the widest choice, on whose arms the edges hang
+        ("unsettled", np.int32),  # how many of those arms
+        ("best", np.int32),  # the best of the settled ones, or NONE...
+        ("ties", np.int32),  # ...how many are as good...
+        ("length", np.int32),  # ...and in how many steps it ends the game
+        ("status", np.int8),
+        ("kind", np.int8),
+        ("ambiguous", np.bool_),  # the tied arms differ for some other role
+    ],
+    align=True,
+)
+BANDIT = np.dtype(
+    [
+        ("total", np.float64),  # the rewards, weighted
+        ("exact", np.float64),  # the reward of the best settled arm, or of the game's end
+        ("first_arm", np.int32),
+        ("arm_count", np.int32),
+    ]
+)
+ARM = np.dtype(
+    [
+        ("value", np.float32),  # UCB is value + scale * ucb_width, so a choice takes no division
+        ("ucb_width", np.float32),
+        ("move", np.int32),
+        ("edge", np.int32),
+        ("virtual_losses", np.int32),  # descents whose results are still out
+        ("length", np.int32),  # NONE until the arm is settled: all that can follow it is proven
+        ("visits", np.int64),
+        ("reward", np.float64),  # a sum over the visits; once settled, the exact reward
+    ]
+)
+EDGE = np.dtype(
+    [
+        ("visits", np.int64),
+        ("parent", np.int32),
+        ("child", np.int32),
+        ("sibling", np.int32),  # the next edge that hangs on the same arm
+        ("step", np.int32),  # its place in the last trail that took it
+    ]
+)
+# A *trail* lists the edges that a batch of descents took, ply by ply.
+VISIT = np.dtype([("edge", np.int32), ("descents", np.int32)])
+EDGE_ARM = np.dtype([("choice", np.int32), ("value", np.float32)])  # the child's value, when last looked at
+
+
+class Graph(NamedTuple):
+    header: Records
+    nodes: Records
+    bandits: Records
+    arms: Records
+    edges: Records
+    edge_arms: Records
+    states: NDArray[np.uint64]
+    legal: NDArray[np.uint64]
+    buckets: Indices
+    move_offsets: NDArray[np.int64]
+    """Where each role's bits start in a row of `legal`. If empty, a row has each role's count of moves."""
+
+
+@inlined_no_alloc
+def arm_of(graph: Graph, edge: int, role: int) -> Any:
+    """The arm that `role` pulls to follow `edge`."""
+    return graph.arms[
+        graph.bandits[graph.edges[edge].parent, role].first_arm + graph.edge_arms[edge, role].choice
+    ]
+
+
+@inlined_no_alloc
+def rescore(graph: Graph, arm: Any) -> None:
+    """Bring the two terms of the arm's UCB up to date."""
+    if arm.value == -math.inf:
+        return
+    tries = arm.visits + arm.virtual_losses
+    if tries == 0:
+        arm.value, arm.ucb_width = UNTRIED, 0.0
+    else:
+        arm.value = np.float32(arm.reward) / (
+            np.float32(arm.visits) + graph.header[0].virtual_loss * np.float32(arm.virtual_losses)
+        )
+        arm.ucb_width = np.float32(1) / np.sqrt(np.float32(tries))
+
+
+@inlined_no_alloc
+def _bucket(graph: Graph, rows: Words, index: int, ply: int) -> int:
+    mixed = np.uint64(ply)
+    for word in range(rows.shape[1]):
+        mixed = (mixed * np.uint64(0x9E3779B97F4A7C15) ^ rows[index, word]) * np.uint64(0xBF58476D1CE4E5B9)
+        mixed ^= mixed >> np.uint64(29)
+    top = mixed * np.uint64(0x94D049BB133111EB) >> np.uint64(32)
+    return int(np.int64(top * np.uint64(len(graph.buckets)) >> np.uint64(32)))
+
+
+@inlined_no_alloc
+def _holds(graph: Graph, node: int, rows: Words, index: int) -> bool:
+    word = 0
+    while word < rows.shape[1] and graph.states[node, word] == rows[index, word]:
+        word += 1
+    return bool(word == rows.shape[1])
+
+
+@inlined_no_alloc
+def enter(graph: Graph, node: int) -> None:
+    bucket = _bucket(graph, graph.states, node, graph.nodes[node].ply)
+    graph.nodes[node].next = graph.buckets[bucket]
+    graph.buckets[bucket] = node
+
+
+@compiled_no_alloc
+def attach(
+    graph: Graph,
+    first_edge: int,
+    rows: Words,
+    legal: Words,
+    ended: NDArray[np.bool_],
+    rewards: NDArray[np.float64],
+) -> None:
+    """Give the edges from `first_edge` on the nodes of `rows`. With NONE for an edge, make the root."""
+    header = graph.header[0]
+    for index in range(len(rows)):
+        parent = NONE if first_edge == NONE else graph.edges[first_edge + index].parent
+        ply = 0 if first_edge == NONE else graph.nodes[parent].ply + 1
+        child = graph.buckets[_bucket(graph, rows, index, ply)]
+        while child != NONE and not (graph.nodes[child].ply == ply and _holds(graph, child, rows, index)):
+            child = graph.nodes[child].next
+        if child == NONE:
+            child = header.nodes
+            header.nodes += 1
+            node = graph.nodes[child]
+            node.visits, node.weight, node.ply, node.length, node.best = 0, 0.0, ply, 0, NONE
+            node.status = PROVEN if ended[index] else LEAF
+            for role in range(graph.bandits.shape[1]):
+                bandit = graph.bandits[child, role]
+                bandit.total, bandit.exact, bandit.arm_count = 0.0, rewards[index, role], 0
+            for word in range(rows.shape[1]):
+                graph.states[child, word] = rows[index, word]
+            for word in range(legal.shape[1]):
+                graph.legal[child, word] = legal[index, word]
+            enter(graph, child)
+        if first_edge != NONE:
+            graph.edges[first_edge + index].child = child
+            graph.nodes[child].visits += 1
+
+
+@compiled_no_alloc
+def find_state(graph: Graph, rows: Words) -> int:
+    """Return the most visited node, at any ply, that holds the state `rows[0]`, or NONE."""
+    best = NONE
+    for node in range(graph.header[0].nodes):
+        if _holds(graph, node, rows, 0) and (
+            best == NONE or graph.nodes[node].visits > graph.nodes[best].visits
+        ):
+            best = node
+    return best

@@ -1,0 +1,251 @@
+"""A search tree of bounded size, in which transpositions edge_arm a node."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from host.scoring import Scale
+from host.search.analysis import MoveStatistics
+from host.search.mcts import backup, descent, packing
+from host.search.mcts.best_line import BestLine
+from host.search.mcts.graph import (
+    ARM,
+    BANDIT,
+    EDGE,
+    EDGE_ARM,
+    EXHAUSTED,
+    HEADER,
+    LEAF,
+    NODE,
+    NONE,
+    PROVEN,
+    SIMULTANEOUS,
+    VISIT,
+    Graph,
+    Indices,
+    Records,
+    attach,
+    find_state,
+)
+from host.search.mcts.settings import SearchSettings
+from propnet import LimitError, State
+from propnet.batch.space import Positions
+from propnet.support.bits import Words
+
+_FEWEST_NODES = 64
+_MOST_ENTRIES = np.iinfo(np.int32).max
+_EDGES_PER_NODE = 1.5
+_LONGEST_TRAIL = 1 << 18
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Some descents. Each selection must come back to `credit` or `withdraw`."""
+
+    leaves: Indices
+    """Where they ended, if playouts are wanted there..."""
+    known: Indices
+    """...and if not."""
+    trail: Records
+
+    @property
+    def descents(self) -> int:
+        return len(self.leaves) + len(self.known)
+
+
+class Tree:
+    """Decoupled UCT's statistics, and the proofs found on the way."""
+
+    def __init__(
+        self, positions: Positions, roles: int, chance: int | None, scale: Scale, settings: SearchSettings
+    ) -> None:
+        self.scale, memory = scale, settings.memory
+        self.positions, self._roles, self._memory = positions, roles, memory
+        no_rows = positions.pack([])
+        state_words, legal_words = no_rows.shape[1], positions.view(no_rows).legal.shape[1]
+        node_bytes = NODE.itemsize + roles * BANDIT.itemsize + 8 * (state_words + legal_words) + 4
+        node_bytes += int(_EDGES_PER_NODE * (EDGE.itemsize + roles * EDGE_ARM.itemsize))
+        nodes = min(max(memory // 2 // node_bytes, _FEWEST_NODES), _MOST_ENTRIES // 2)
+        arms = min(max(memory // 2 // ARM.itemsize, 4 * positions.most_moves), _MOST_ENTRIES)
+        edges = int(_EDGES_PER_NODE * nodes)
+        # The system commits these pages only as the tree grows into them.
+        self._graph = Graph(
+            header=np.zeros(1, HEADER),
+            nodes=np.zeros(nodes, NODE),
+            bandits=np.zeros((nodes, roles), BANDIT),
+            arms=np.zeros(arms, ARM),
+            edges=np.zeros(edges, EDGE),
+            edge_arms=np.zeros((edges, roles), EDGE_ARM),
+            states=np.zeros((nodes, state_words), np.uint64),
+            legal=np.zeros((nodes, legal_words), np.uint64),
+            buckets=np.full(nodes, NONE, np.int32),
+            move_offsets=positions.move_offsets,
+        )
+        self._header = self._graph.header[0]
+        self._header["chance"] = NONE if chance is None else chance
+        self._header["jitter"], self._header["virtual_loss"] = settings.jitter, settings.virtual_loss
+        self._trail = np.empty(_LONGEST_TRAIL, VISIT)
+
+    def __len__(self) -> int:
+        return int(self._header["nodes"])
+
+    @property
+    def visits(self) -> int:
+        return int(self._root["visits"])
+
+    @property
+    def is_finished(self) -> bool:
+        """Whether nothing is left to search."""
+        return bool(self._root["status"] >= EXHAUSTED)
+
+    @property
+    def is_proven(self) -> bool:
+        return bool(self._root["status"] == PROVEN)
+
+    @property
+    def is_full(self) -> bool:
+        crowded = self.positions.held_bytes > self._memory and len(self) > 1
+        return crowded or not self._room or bool(self._header["out_of_arms"])
+
+    def clear(self) -> None:
+        self._empty()
+        self.positions.keep_only(self._graph.states[:0])
+
+    def move_root(self, state: State, *, seed: int) -> int:
+        """Make the live `state` the root, and return how many nodes could be kept."""
+        self._header["random"] = seed
+        rows = self.positions.pack([state])
+        root = find_state(self._graph, rows)
+        if root == NONE:
+            self._empty()
+            self.positions.keep_only(rows)
+            self._attach(NONE, rows)
+        elif root != self._header["root"]:
+            self._header["root"] = root
+            self._keep(*self._reach(0), 0)
+        kept = 0 if root == NONE else len(self)
+        while self._root["status"] == LEAF:
+            descent.expand(self._graph, int(self._header["root"]))
+            if self._root["status"] == LEAF:
+                if len(self) == 1:
+                    raise LimitError("a state has too many legal moves for the search's memory")
+                self.prune()
+        return kept
+
+    def select(self, most_descents: int, exploration: float, single_exploration: float) -> Selection:
+        """Descend from the root, leaving virtual losses. The tree must be neither full nor finished."""
+        graph, first_new = self._graph, int(self._header["edges"])
+        ends = np.empty(min(most_descents, self._room, _LONGEST_TRAIL), np.int32)
+        steps = descent.descend(graph, exploration, single_exploration, len(ends), self._trail, ends)
+        parents = graph.edges["parent"][first_new : self._header["edges"]]
+        if len(parents):
+            moves = np.empty((len(parents), self._roles), np.int64)
+            descent.joint_moves(graph, first_new, moves)
+            self._attach(first_new, self.positions.advance(self.rows(parents), moves))
+        nodes = graph.edges["child"][ends]
+        known = graph.nodes["status"][nodes] >= EXHAUSTED
+        return Selection(nodes[~known], nodes[known], self._trail[:steps].copy())
+
+    def rows(self, nodes: Indices) -> Words:
+        return self._graph.states.take(nodes, axis=0)
+
+    def credit(self, selection: Selection, mean_goals: NDArray[np.float64]) -> None:
+        """`mean_goals` has a row for each leaf."""
+        rewards = np.ascontiguousarray(self.scale.to_unit(mean_goals))
+        backup.credit(self._graph, selection.leaves, rewards, selection.trail)
+
+    def withdraw(self, selection: Selection) -> None:
+        backup.withdraw(self._graph, selection.trail)
+
+    def offer_ends(self, selection: Selection, line: BestLine) -> None:
+        """Offer the best of the descents that reached the end of a single-player game."""
+        bandits = self._graph.bandits[selection.known, 0]
+        goals = np.where(
+            bandits["arm_count"] == 0, np.rint(self.scale.from_unit(bandits["exact"])), line.goal
+        )
+        if goals.max(initial=line.goal) > line.goal:
+            line.offer(self.line_to(selection.known[goals.argmax()], selection))
+
+    def line_to(self, node: int, selection: Selection) -> list[State]:
+        """The states from the root to a node that the selection reached."""
+        edges, line = self._graph.edges[selection.trail["edge"]], [node]
+        while line[-1] != self._header["root"]:
+            line.append(edges["parent"][(edges["child"] == line[-1]).argmax()])
+        return self.positions.unpack(self.rows(np.array(line[::-1], np.int32)))
+
+    def prune(self) -> None:
+        """Drop the least visited half of the tree, or more. No selection may be outstanding."""
+        graph, least_visits = self._graph, 2
+        edges = graph.edges[: self._header["edges"]]
+        visits, child_arms = (
+            edges["visits"].copy(),
+            graph.bandits["arm_count"][: len(self)].sum(axis=1)[edges["child"]],
+        )
+        while (
+            np.count_nonzero(kept := visits >= least_visits) > (len(self) - 1) // 2
+            or child_arms[kept].sum() > len(graph.arms) // 2
+        ):
+            least_visits *= 2
+        self._keep(*self._reach(least_visits), least_visits)
+
+    def root_moves(self, role: int) -> tuple[MoveStatistics, ...]:
+        """Return a role's moves, the best first."""
+        root, bandit = self._root, self._graph.bandits[self._header["root"], role]
+        arms = self._graph.arms[bandit["first_arm"] : bandit["first_arm"] + bandit["arm_count"]]
+        names = self.positions.move_names(self._graph.states[self._header["root"]], role)
+        best = root["best"] if role == root["leader"] else NONE
+        goal: Callable[[float], float] = self.scale.from_unit
+        guessed: list[MoveStatistics] = []
+        proven: list[MoveStatistics] = []
+        for choice, (move, visits, reward, length) in enumerate(
+            arms[["move", "visits", "reward", "length"]].tolist()
+        ):
+            if self.is_proven and (len(arms) == 1 or choice == best):
+                proven.insert(0, MoveStatistics(names[move], visits, goal(float(bandit["exact"])), True))
+            elif length != NONE and root["kind"] != SIMULTANEOUS:
+                place = 0 if choice == best else len(proven)
+                proven.insert(place, MoveStatistics(names[move], visits, goal(reward), True))
+            else:
+                guessed.append(MoveStatistics(names[move], visits, goal(reward / visits) if visits else None))
+        guessed.sort(key=lambda each: (-each.visits, -(each.mean_goal or 0)))
+        proven.sort(key=lambda each: -round(each.mean_goal or 0, 6))
+        best_guess = -math.inf if self.is_proven or not guessed else guessed[0].mean_goal
+        best_guess = self.scale.low if best_guess is None else best_guess
+        sure = sum((each.mean_goal or 0) > best_guess for each in proven)
+        return (*proven[:sure], *guessed, *proven[sure:])
+
+    @property
+    def _root(self) -> np.void:
+        root: np.void = self._graph.nodes[self._header["root"]]
+        return root
+
+    @property
+    def _room(self) -> int:
+        return min(len(self._graph.nodes) - len(self), len(self._graph.edges) - int(self._header["edges"]))
+
+    def _empty(self) -> None:
+        for field in ("nodes", "edges", "arms", "root", "out_of_arms"):
+            self._header[field] = 0
+        self._graph.buckets.fill(NONE)
+
+    def _attach(self, first_edge: int, rows: Words) -> None:
+        view = self.positions.view(rows)
+        legal = np.ascontiguousarray(view.legal)
+        attach(self._graph, first_edge, rows, legal, view.terminal, self.scale.to_unit(view.goals))
+
+    def _reach(self, least_visits: int) -> tuple[Indices, Indices]:
+        found, new_index = np.empty(len(self), np.int32), np.full(len(self), NONE, np.int32)
+        return found[: packing.reach(self._graph, least_visits, found, new_index)], new_index
+
+    def _keep(self, found: Indices, new_index: Indices, least_visits: int) -> None:
+        graph = self._graph
+        graph.buckets.fill(NONE)
+        packing.pack_nodes(graph, new_index)
+        bandits = graph.bandits[: len(self), 0]
+        expanded = np.flatnonzero(bandits["arm_count"]).astype(np.int32)
+        packing.pack_arms(graph, expanded[np.argsort(bandits["first_arm"][expanded])])
+        packing.pack_edges(graph, least_visits, new_index)
+        self.positions.keep_only(graph.states[: len(self)])

@@ -1,0 +1,187 @@
+"""The server's part in one match.
+
+The server follows the match itself, on `logic`, which needs no build. So it knows a legal move whatever
+becomes of the player's process.
+"""
+
+import asyncio
+import contextlib
+import logging
+import random
+import threading
+import time
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import replace
+
+from host.ggp.messages import MessageError, Start
+from host.ggp.rules import ManagerSpelling
+from host.players.conduct import PlayerError, legal_move
+from host.players.orders import Begin, Choose, Load, Ponder
+from host.players.specs import GameSpec
+from host.roles import player_roles
+from host.search.flat import FlatSearch
+from host.search.sampling import Sampler
+from host.server.settings import ServerSettings
+from host.server.supervisor import Supervisor
+from propnet import Error, Game, State
+from propnet.gdl.kif import normal_form
+from propnet.support.deadline import Deadline
+
+_MOST_PLAYOUTS_A_MOVE = 100
+
+_log = logging.getLogger("propnet")
+
+
+class StandIn(FlatSearch):
+    """The server's own choice of move, for when the player has none."""
+
+    @property
+    def best(self) -> str:
+        middle = self._sampler.scale.middle  # a move not yet tried is better than one that loses
+        return max(self.ranked, key=lambda each: middle if each.mean_goal is None else each.mean_goal).move
+
+    def think(self, due: float, stop: threading.Event) -> None:
+        with contextlib.suppress(Error):  # another role has no move
+            if len(self._moves) > 1:
+                self.run(_MOST_PLAYOUTS_A_MOVE * len(self._moves), Deadline(due - time.monotonic(), stop))
+        self._sampler.horizon.end_search(self._sampler.game)
+
+    def _goal(self, joint_move: Sequence[str], count: int, deadline: Deadline) -> float:
+        try:
+            return super()._goal(joint_move, count, deadline)
+        except Error:  # a fault of the rules on a line that the match may never take
+            deadline.check()
+            return self._sampler.scale.middle
+
+
+class ServedMatch:
+    """`arrived` is always the time at which a message's headers came, on `time.monotonic`."""
+
+    def __init__(
+        self, start: Start, settings: ServerSettings, supervisor: Supervisor, reasoning: Executor
+    ) -> None:
+        self.match = start.match
+        self._start, self._settings, self._supervisor, self._reasoning = (
+            start,
+            settings,
+            supervisor,
+            reasoning,
+        )
+        self._sheet = GameSpec(
+            start.match, start.rules, settings.engine, settings.build_seconds, settings.build_megabytes
+        )
+        self._spelling = ManagerSpelling("")
+        self._sampler: Sampler  # once the game is open
+        self._loop = asyncio.get_running_loop()
+        self._opened = self._loop.run_in_executor(reasoning, self._open)
+        self._state: State | None = None
+        self._turn = asyncio.Lock()
+        self._stop_thinking = threading.Event()
+        self._is_awake = self._left = False
+
+    @property
+    def longest_silence(self) -> float:
+        return self._start.start_clock + self._start.play_clock + self._settings.patience
+
+    async def get_ready(self, arrived: float) -> None:
+        """Load and think for as long as the start clock safely allows. Invalid rules raise."""
+        clock = self._start.start_clock
+        deadline = arrived + clock - min(2 * self._settings.margin, clock / 2)  # this clock has no grace
+        await asyncio.wait([self._opened], timeout=max(deadline - time.monotonic(), 0))
+        if not self._opened.done():
+            self._wake()
+            return
+        game, role = self._opened.result()
+        self._wake()
+        if self._is_awake:
+            await self._supervisor.wait_until_ready(deadline)
+        if self._is_awake and self._state is None and not game.is_terminal(game.initial_state):
+            self._ponder(game, game.initial_state, role)
+            await self._supervisor.wait_while_pondering(deadline)
+
+    async def play(self, moves: tuple[str, ...], arrived: float) -> str:
+        async with self._turn:
+            game, role = await self._opened
+            state, legal = await self._loop.run_in_executor(self._reasoning, self._advance, game, role, moves)
+            self._wake()
+            stand_in = StandIn(self._sampler, state, role, legal)
+            # A user's player is asked at every step, as in any match.
+            has_a_say = len(legal) > 1 or (self._settings.player.is_own and self._supervisor.is_ready)
+            if has_a_say and role in player_roles(game) and self._is_awake:
+                move = await self._choose(state, role, legal, stand_in, arrived + self._start.play_clock)
+                _log.info("%s: %.200s, after %.2f s", self.match, move, time.monotonic() - arrived)
+            else:
+                move = stand_in.best
+            self._ponder(game, state, role)
+            return self._spelling.of(move)
+
+    def rest(self) -> None:
+        """Stop thinking and building. A later `play` takes the match up again."""
+        self._stop_thinking.set()
+        if self._is_awake:
+            self._is_awake = False
+            self._supervisor.end()
+
+    def leave(self) -> None:
+        self._left = True
+        self.rest()
+
+    def _wake(self) -> None:
+        if not (self._is_awake or self._left):
+            self._is_awake = True
+            begin = Begin(self._settings.seed, self._settings.depth_limit, needs_its_board=False)
+            self._supervisor.begin(Load(self._sheet), begin)
+
+    async def _choose(
+        self, state: State, role: str, legal: tuple[str, ...], stand_in: StandIn, flag_falls: float
+    ) -> str:
+        margin = min(self._settings.margin, self._start.play_clock / 2)
+        deadline, last_moment = flag_falls - margin, flag_falls - margin / 3
+        why, thinking = "it is not ready", None
+        if not self._supervisor.is_ready:
+            thinking = self._think(stand_in, deadline)
+            await self._supervisor.wait_until_ready(
+                deadline - margin / 2
+            )  # any later, and it could not search
+        if self._supervisor.is_ready and self._is_awake:
+            self._stop_thinking.set()
+            try:
+                answer = await self._supervisor.choose(Choose(state, role, deadline), last_moment)
+                return legal_move(legal, role, answer)
+            except PlayerError as error:
+                why, thinking = str(error), None
+        if self._is_awake:
+            thinking = thinking or self._think(stand_in, deadline)
+            await asyncio.wait([thinking], timeout=max(deadline - time.monotonic(), 0))
+            _log.warning("%s: the server moves for the player: %s", self.match, why)
+        return stand_in.best
+
+    def _think(self, stand_in: StandIn, deadline: float) -> asyncio.Future[None]:
+        self._stop_thinking = threading.Event()
+        return self._loop.run_in_executor(self._reasoning, stand_in.think, deadline, self._stop_thinking)
+
+    def _ponder(self, game: Game, state: State, role: str) -> None:
+        if self._settings.ponder and self._is_awake and role in player_roles(game):
+            self._supervisor.ponder(Ponder(state, role))
+
+    def _open(self) -> tuple[Game, str]:
+        game = replace(self._sheet, engine="logic").load()
+        self._spelling = ManagerSpelling(self._sheet.text)
+        self._sampler = Sampler(game, random.Random(self._settings.seed), self._settings.depth_limit)
+        asked = normal_form(self._start.role)
+        for role in game.roles:
+            if role.lower() == asked:
+                return game, role
+        raise MessageError(f"there is no role {self._start.role[:40]}; the roles are {', '.join(game.roles)}")
+
+    def _advance(self, game: Game, role: str, moves: tuple[str, ...]) -> tuple[State, tuple[str, ...]]:
+        """The state changes only if the moves make sense."""
+        state = self._state or game.initial_state
+        if moves:
+            state = game.next_state(state, moves)
+        if game.is_terminal(state):
+            raise MessageError("the game is over, so there is no move to play")
+        legal = game.legal_moves(state, role)
+        self._state = state
+        return state, legal

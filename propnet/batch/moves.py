@@ -1,0 +1,82 @@
+"""The legal moves of many states, as arrays."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from propnet.support.bits import Flags, Numbers, Words
+from propnet.support.loops import compiled, lowest_bit
+
+
+class LegalMoves:
+    """An *arm* is one legal move of one role in one state. They are in order of state, then of move."""
+
+    def __init__(self, moves: Numbers, counts: Numbers) -> None:
+        self.moves = moves  # for each arm
+        self.counts = counts  # of arms, for each state and role...
+        self.first = counts.cumsum().reshape(counts.shape) - counts  # ...and the first of them
+
+    @classmethod
+    def decoded(cls, legal: Words, move_offsets: Numbers) -> "LegalMoves":
+        """From a bit for each move. `move_offsets` says where each role's bits start."""
+        return cls(*_listed(np.ascontiguousarray(legal), move_offsets, int(np.bitwise_count(legal).sum())))
+
+    def pick(self, ranks: Numbers, states: Numbers | Flags | slice = slice(None)) -> Numbers:
+        """For each of the states and each role, the move with that many legal ones before it."""
+        moves: Numbers = self.moves[self.first[states] + ranks]
+        return moves
+
+    def joint(self, states: Numbers, numbers: Numbers) -> Numbers:
+        """Each state's joint move of that number, where the last role's move changes fastest."""
+        return self.pick(digits(numbers, self.counts[states]), states)
+
+    def owners(self) -> tuple[Numbers, Numbers]:
+        """Each arm's state and role."""
+        return np.divmod(np.arange(self.counts.size).repeat(self.counts.ravel()), self.counts.shape[1])
+
+    def at_random(self, generator: np.random.Generator) -> Numbers:
+        """A move for each state and role."""
+        return self.pick((generator.random(self.counts.shape) * self.counts).astype(np.int64))
+
+    def best(self, values: NDArray[np.float64], generator: np.random.Generator) -> Numbers:
+        """A move for each state and role, given each arm's value. Ties are broken at random."""
+        first, counts = self.first.ravel(), self.counts.ravel()
+        is_best = values == np.maximum.reduceat(values, first).repeat(counts)
+        ties = np.add.reduceat(is_best, first)
+        picks = ties.cumsum() - ties + (generator.random(len(ties)) * ties).astype(np.int64)
+        chosen: Numbers = self.moves[is_best][picks].reshape(self.counts.shape)
+        return chosen
+
+
+def spread(sizes: Numbers) -> tuple[Numbers, Numbers]:
+    """Every pair of an index into `sizes` and a number below that size."""
+    owners = np.arange(len(sizes)).repeat(sizes)
+    return owners, np.arange(len(owners)) - (sizes.cumsum() - sizes)[owners]
+
+
+def digits(numbers: Numbers, bases: Numbers) -> Numbers:
+    """Write each number in its own row of bases, with the last digit changing fastest."""
+    found = np.empty_like(bases)
+    for place in reversed(range(bases.shape[1])):
+        numbers, found[:, place] = np.divmod(numbers, bases[:, place])
+    return found
+
+
+@compiled
+def _listed(legal: Words, move_offsets: Numbers, total: int) -> tuple[Numbers, Numbers]:
+    moves = np.empty(total, np.int64)
+    counts = np.empty((len(legal), len(move_offsets) - 1), np.int64)
+    arm = 0
+    for state in range(len(legal)):
+        for role in range(counts.shape[1]):
+            counts[state, role] = 0
+        role = 0
+        for word in range(legal.shape[1]):
+            bits = legal[state, word]
+            while bits:
+                moves[arm] = 64 * word + lowest_bit(bits)
+                while moves[arm] >= move_offsets[role + 1]:
+                    role += 1
+                counts[state, role] += 1
+                arm += 1
+                bits &= bits - np.uint64(1)
+    return moves, counts

@@ -1,0 +1,1 @@
+"""The passes that `propnet.circuit.pipeline` lists."""

@@ -1,0 +1,242 @@
+"""A program as AVX2 or AVX-512 assembly, with our own register allocation.
+
+Straight-line code knows every future use, so the value to evict is simply the one needed last. That takes a
+fraction of LLVM's time and gives shorter code, which matters: a large net runs as fast as it can be fetched.
+"""
+
+import functools
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from propnet.cpu.lower.cells import ONES, OPERANDS, A, B
+from propnet.cpu.lower.program import LANES, NO_ROW, Program
+
+ROW_BYTES = LANES // 8
+NEVER = 1 << 62
+
+# An instruction's table, row and operands, when each operand is read again, and when its result is.
+_Instruction = tuple[int, int, list[int], dict[int, int], int]
+
+
+def _with_next_uses(program: Program) -> list[_Instruction]:
+    upcoming: dict[int, int] = {}
+    steps = []
+    for time, (table, row, *operands) in reversed(list(enumerate(program.instructions.tolist()))):
+        first_use = upcoming.pop(row, NEVER)
+        reads = [each for each in operands if each != NO_ROW]
+        steps.append((table, row, reads, {each: upcoming.get(each, NEVER) for each in reads}, first_use))
+        upcoming.update(dict.fromkeys(reads, time))
+    return steps[::-1]
+
+
+class _Allocator(ABC):
+    """A value is known by its row, which is also where it waits if it has to leave its register."""
+
+    registers: Sequence[str]
+
+    def __init__(self, first_scratch: int) -> None:
+        self._first_scratch = first_scratch
+        self._lines: list[str] = []
+        self._free = [f"%{register}" for register in self.registers]
+        self._held: dict[int, str] = {}
+        self._unsaved: set[int] = set()
+        self._next_use: dict[int, int] = {}  # of the rows that are held
+
+    def call(self, steps: Iterable[_Instruction], pointers: dict[str, str]) -> str:
+        """The steps as LLVM's inline assembly, given the value for each of its base registers."""
+        for table, row, reads, later, first_use in steps:
+            register = self._compute(table, reads, later)
+            if row < self._first_scratch:
+                self._move(register, self._address(row))
+            if first_use == NEVER:
+                self._free.append(register)
+            else:
+                self._held[row], self._next_use[row] = register, first_use
+                if row >= self._first_scratch:
+                    self._unsaved.add(row)
+        for row in sorted(self._unsaved):
+            self._move(self._held[row], self._address(row))
+        body = r"\0A".join(self._lines)
+        constraints = [*(f"{{{base}}}" for base in pointers), *(f"~{{{each}}}" for each in self.registers)]
+        arguments = ", ".join(f"ptr {value}" for value in pointers.values())
+        return f'call void asm sideeffect "{body}", "{",".join(constraints)},~{{memory}}"({arguments})'
+
+    @abstractmethod
+    def _address(self, row: int) -> str: ...
+
+    @abstractmethod
+    def _arrange(self, table: int, order: list[int], ending: list[int]) -> list[int]:
+        """Order the operands, given the order that loads least, and those whose register is free after."""
+
+    @abstractmethod
+    def _apply(self, table: int, order: tuple[int, ...], places: list[str], target: str) -> None: ...
+
+    def _compute(self, table: int, reads: list[int], later: dict[int, int]) -> str:
+        """Only the last operand of an instruction can be in memory, and the first of three is overwritten."""
+        held = self._held
+        order: list[int] = sorted(range(len(reads)), key=lambda at: (reads[at] not in held, later[reads[at]]))
+        ending = [at for at in order if reads[at] in held and later[reads[at]] == NEVER]
+        order = self._arrange(table, order, ending)
+        rows = [reads[at] for at in order]
+        if len(rows) > 1 and rows[-2] not in held:
+            held[rows[-2]] = self._take_register()
+            self._next_use[rows[-2]] = 0
+            self._move(self._address(rows[-2]), held[rows[-2]])
+        places = [held.get(row) or self._address(row) for row in rows]
+
+        reusable = rows[:1] if len(rows) == 3 else rows
+        target = next((held[row] for row in reusable if row in held and later[row] == NEVER), None)
+        target = target or self._take_register()
+        for row in rows:
+            if row in held and later[row] == NEVER:
+                self._unsaved.discard(row)
+                del self._next_use[row]
+                if (register := held.pop(row)) != target:
+                    self._free.append(register)
+            elif row in held:
+                self._next_use[row] = later[row]
+        self._apply(table, tuple(order), places, target)
+        return target
+
+    def _take_register(self) -> str:
+        """The operands of the instruction in hand are needed soonest, so they are never evicted."""
+        if self._free:
+            return self._free.pop()
+        row = max(self._next_use, key=self._next_use.__getitem__)
+        del self._next_use[row]
+        if row in self._unsaved:
+            self._unsaved.remove(row)
+            self._move(self._held[row], self._address(row))
+        return self._held.pop(row)
+
+    def _move(self, source: str, target: str) -> None:
+        if source != target:
+            self._lines.append(f"vmovaps {source},{target}")
+
+
+_STRETCH = 320  # gates; measured best from 64 to 6,000
+_OPERATIONS = {A & B: "vpand", A | B: "vpor", A ^ B: "vpxor", B & ~A: "vpandn", A & ~B: "vpandn"}
+_NEGATED_FIRST = {B & ~A: [0, 1], A & ~B: [1, 0]}
+
+
+def avx2_assembly(name: str, program: Program) -> str:
+    """Define `void name(ptr rows)` in LLVM's language, around instructions with two inputs.
+
+    A vector is half a row. Each stretch of the program runs on one half and at once on the other, which finds
+    both the code and the rows in the nearest cache.
+    """
+    steps = _with_next_uses(program)
+    functions: list[str] = []
+    calls: list[str] = []
+    for start in range(0, len(steps), _STRETCH):
+        body = _Avx2(program.first_scratch).call(steps[start : start + _STRETCH], {"rdi": "%half"})
+        functions.append(f"define internal void @{name}.{start}(ptr %half) noinline nounwind {{")
+        functions += (body, "ret void\n}")
+        calls += (f"call void @{name}.{start}(ptr {half})" for half in ("%rows", "%second"))
+    return "\n".join(
+        [
+            *functions,
+            f"define void @{name}(ptr %rows) nounwind {{",
+            f"%second = getelementptr i8, ptr %rows, i64 {ROW_BYTES // 2}",
+            *calls,
+            "ret void\n}\n",
+        ]
+    )
+
+
+def _plain(table: int) -> int:
+    """The table or its complement, whichever is false when every operand is."""
+    return table ^ ONES if table & 1 else table
+
+
+class _Avx2(_Allocator):
+    registers = tuple(f"ymm{number}" for number in range(16))
+
+    def _address(self, row: int) -> str:
+        return f"{row * ROW_BYTES}(%rdi)"
+
+    def _arrange(self, table: int, order: list[int], ending: list[int]) -> list[int]:
+        return _NEGATED_FIRST.get(_plain(table), order)
+
+    def _apply(self, table: int, order: tuple[int, ...], places: list[str], target: str) -> None:
+        plain = _plain(table)
+        if plain == 0:
+            self._lines.append(f"vpxor {target},{target},{target}")
+        elif plain in (A, B):
+            self._move(places[order.index(plain == B)], target)
+        else:
+            self._lines.append(f"{_OPERATIONS[plain]} {places[1]},{places[0]},{target}")
+        if plain != table:
+            ones = self._take_register()
+            self._lines += (f"vpcmpeqd {ones},{ones},{ones}", f"vpxor {ones},{target},{target}")
+            self._free.append(ones)
+
+
+# An address takes one byte instead of four within this many rows around a base register.
+_WINDOW = 256
+_BASES = ("rdi", "rsi", "rdx", "rcx", "rax", "r8", "r9", "r10", "r11", "rbx", "r13", "r14", "r15")
+_TWO_INPUTS = {A & B: "vpandq", A | B: "vporq", A ^ B: "vpxorq", B & ~A: "vpandnq"}
+
+
+def avx512_assembly(name: str, program: Program) -> str:
+    """The same for AVX-512, where any function of three inputs is one instruction."""
+    uses = Counter((program.instructions[:, 1:][program.instructions[:, 1:] != NO_ROW] // _WINDOW).tolist())
+    middles = [window * _WINDOW + _WINDOW // 2 for window, _ in uses.most_common(len(_BASES))] or [0]
+    bases = dict(zip(middles, _BASES, strict=False))
+    pointers = {base: f"%at{middle}" for middle, base in bases.items()}
+    return "\n".join(
+        [
+            f"define void @{name}(ptr %rows) nounwind {{",
+            *(f"%at{middle} = getelementptr i8, ptr %rows, i64 {middle * ROW_BYTES}" for middle in bases),
+            _Avx512(program.first_scratch, bases).call(_with_next_uses(program), pointers),
+            "ret void\n}\n",
+        ]
+    )
+
+
+@functools.cache
+def _reordered(table: int, order: tuple[int | None, ...]) -> int:
+    """The table for when each place holds the old operand that `order` names, or one to ignore."""
+    result = 0
+    for case in range(8):
+        old = sum(
+            4 >> was for was, now in zip(order, OPERANDS, strict=False) if was is not None and now >> case & 1
+        )
+        result |= (table >> old & 1) << case
+    return result
+
+
+class _Avx512(_Allocator):
+    registers = tuple(f"zmm{number}" for number in range(32))
+
+    def __init__(self, first_scratch: int, bases: dict[int, str]) -> None:
+        super().__init__(first_scratch)
+        self._bases = bases
+
+    def _address(self, row: int) -> str:
+        middle = row - row % _WINDOW + _WINDOW // 2
+        if middle not in self._bases:
+            middle = next(iter(self._bases))
+        return f"{(row - middle) * ROW_BYTES}(%{self._bases[middle]})"
+
+    def _arrange(self, table: int, order: list[int], ending: list[int]) -> list[int]:
+        if len(order) < 3:
+            return order
+        first = ending[0] if ending else order[-1]
+        return [first, *(at for at in order if at != first)]
+
+    def _apply(self, table: int, order: tuple[int, ...], places: list[str], target: str) -> None:
+        if len(places) == 2 and (operation := _TWO_INPUTS.get(_reordered(table, order))):
+            self._lines.append(f"{operation} {places[1]},{places[0]},{target}")
+            return
+        if len(places) in (1, 3):
+            self._move(places[0], target)
+        if len(places) == 2:
+            self._lines.append(
+                f"vpternlogq $${_reordered(table, (None, *order))},{places[1]},{places[0]},{target}"
+            )
+        elif len(places) == 3:
+            self._lines.append(f"vpternlogq $${_reordered(table, order)},{places[2]},{places[1]},{target}")
+        elif table != A:
+            self._lines.append(f"vpternlogq $${table},{target},{target},{target}")

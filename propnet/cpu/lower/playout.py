@@ -1,0 +1,111 @@
+"""The programs of a playout, and the rows through which the driver talks to them."""
+
+import functools
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from propnet.circuit.circuit import Builder, Circuit
+from propnet.circuit.pipeline import PASSES, Pass, build_playout
+from propnet.circuit.rules import Rules
+from propnet.cpu.lower.cells import Rows
+from propnet.cpu.lower.program import Program, compile_program
+from propnet.support.bits import Words, to_words
+
+RUNNING, TERMINAL, STUCK, FAULT, FIRST_RANDOM = range(1, 6)
+
+
+class RowLayout(NamedTuple):
+    """The first row of each part."""
+
+    signals: int
+    evidence: int
+    state: int
+    scratch: int
+
+
+@dataclass(frozen=True)
+class PlayoutPrograms:
+    """Everything but `programs` is the same whichever instruction set they are made for."""
+
+    programs: list[Program]  # one step for each phase, then the score
+    layout: RowLayout
+    constant: Words  # for each phase, the fluents that are constant in it...
+    values: Words  # ...and their values
+    varying: NDArray[np.int64]  # for each phase, the other fluents
+    # For each phase: how many fluents vary, how many random rows it reads, and its size in gates.
+    sizes: NDArray[np.int64]
+    dithers: NDArray[np.int64]  # for each phase and role, the rows of its dither; they follow the random ones
+    score_size: int
+    points: NDArray[np.int64]  # what each signal is worth to each role
+
+
+def playout_programs(
+    rules: Rules, passes: Sequence[Pass] = PASSES, *, ternary: bool = False, scheduled: bool = True
+) -> PlayoutPrograms:
+    playout, fluents = build_playout(rules, passes), len(rules.vocabulary.fluents)
+    steps, score = [step.circuit for step in playout.steps], playout.score.circuit
+    lower = functools.partial(compile_program, ternary=ternary, scheduled=scheduled)
+    random_bits = [len(step.inputs["random"]) for step in steps]
+    widths = (
+        FIRST_RANDOM + max(len(step.inputs["random"]) + len(step.inputs["dither"]) for step in steps),
+        len(score.outputs["signals"]),
+        len(score.inputs["evidence"]),
+        fluents,
+    )
+    layout = RowLayout(*itertools.accumulate(widths))
+    varying = [[fluent for fluent in range(fluents) if fluent not in phase] for phase in playout.phases]
+    wired = [_wired(*each, layout) for each in zip(steps, [*varying[1:], varying[0]], strict=True)]
+    rows: Rows = {
+        "evidence": range(layout.evidence, layout.state),
+        "signals": range(layout.signals, layout.evidence),
+        "fault": [FAULT],
+    }
+    programs = [lower(circuit, places, places, layout.scratch) for circuit, places in [*wired, (score, rows)]]
+
+    points = np.zeros((len(playout.score.worth), len(rules.vocabulary.roles)), np.int64)
+    for signal, (role, worth) in enumerate(playout.score.worth):
+        points[signal, role] = worth
+    return PlayoutPrograms(
+        programs,
+        layout,
+        constant=np.array([to_words(phase, fluents) for phase in playout.phases]),
+        values=np.array([to_words(filter(phase.get, phase), fluents) for phase in playout.phases]),
+        varying=np.array([each + [0] * (fluents - len(each)) for each in varying], np.int64),
+        sizes=np.array([*zip(map(len, varying), random_bits, (step.size for step in steps), strict=True)]),
+        dithers=np.array([step.dithers for step in playout.steps], np.int64),
+        score_size=score.size,
+        points=points,
+    )
+
+
+def _wired(step: Circuit, written: list[int], layout: RowLayout) -> tuple[Circuit, Rows]:
+    """The step as the driver runs it, and its rows. `written` has the fluents that vary in the next phase."""
+    builder, outputs = Builder.extending(step), step.outputs
+    (running,), held = builder.input("running"), builder.input("evidence", layout.state - layout.evidence)
+    # A lane that has ended keeps its evidence until it is scored.
+    evidence = [builder.mux(running, *bits) for bits in zip(outputs["evidence"], held, strict=True)]
+    circuit = builder.finish(
+        {
+            "stuck": outputs["stuck"],
+            "terminal": outputs["terminal"],
+            "evidence": evidence,
+            "next": [outputs["next"][fluent] for fluent in written],
+        }
+    )
+    first_dither = FIRST_RANDOM + len(step.inputs["random"])
+    rows: Rows = {
+        "state": range(layout.state, layout.scratch),
+        "random": range(FIRST_RANDOM, first_dither),
+        "dither": range(first_dither, first_dither + len(step.inputs["dither"])),
+        "running": [RUNNING],
+        "stuck": [STUCK],
+        "terminal": [TERMINAL],
+        "evidence": range(layout.evidence, layout.state),
+        "next": [layout.state + fluent for fluent in written],
+    }
+    return circuit, rows

@@ -1,0 +1,1 @@
+"""The compiled loops that run bit-sliced programs."""

@@ -1,0 +1,288 @@
+"""The playout loop around the step and score programs, interpreted or native.
+
+All lanes move through the phases together. An ended lane waits for its starting phase, and is launched again
+once the waiting has cost as much as a launch does. Whether a playout counts is settled before it starts, so
+short games are not favoured.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from propnet.cpu.engine import fill_with_seeds
+from propnet.cpu.lower.playout import FAULT, FIRST_RANDOM, RUNNING, STUCK, TERMINAL, RowLayout
+from propnet.cpu.lower.program import LANES, WORDS
+from propnet.cpu.runtime.interpreter import interpret, scatter
+from propnet.cpu.runtime.lanes import (
+    Lanes,
+    any_lane,
+    call_native,
+    is_raised,
+    load,
+    ones_in_words,
+    signs,
+    splat,
+    store,
+    sum_of_words,
+)
+from propnet.support.bits import Numbers, Words
+from propnet.support.loops import compiled, inlined, lowest_bit
+
+NO_LANE = NO_PHASE = -1
+# The driver's own work, in gates.
+_ROUND_COST, _LAUNCH_COST, _COST_PER_FLUENT = 100, 100, 3
+
+
+@compiled
+def play_block(
+    instructions: NDArray[np.uint32],
+    bounds: Numbers,
+    addresses: Words,
+    layout: RowLayout,
+    varying: Numbers,
+    sizes: Numbers,
+    dithers: Numbers,
+    score_size: int,
+    rows: Words,
+    states: Words,
+    phases: Numbers,
+    count: int,
+    depth_limit: int,
+    seed: np.uint64,
+    stream: int,
+    stop: Words,
+    tallies: Numbers,
+    watched_lane: int,
+    watched: NDArray[np.int8],
+) -> tuple[int, int]:
+    """Play `count` games from each of up to 512 states. Return the steps made, and a lane that met a fault.
+
+    `tallies` gets, for each state, how often each signal was set and then how many games were cut. `watched`
+    gets the states of `watched_lane`, each as a flag for each varying fluent and then the phase. Its last
+    row takes all that have no row of their own.
+    """
+    period, signals = len(sizes), layout.evidence - layout.signals
+    # One state's games are a pool that any lane draws from. With more states, each lane has a quota.
+    pooled = len(states) == 1
+    share = LANES if pooled else min(LANES // len(states), count)
+    start = _starting_rows(states, phases, share, count)
+    first_phase, first_quota = 64 * states.shape[1], 64 * states.shape[1] + 64
+    quota_bits = 1 if pooled else _bit_length(-(-count // share))
+    counters = np.zeros(((signals + 1) * quota_bits, WORDS), np.uint64)
+    depth = np.zeros((_bit_length(depth_limit), WORDS), np.uint64)
+    generator = np.empty((4, WORDS), np.uint64)
+    fill_with_seeds(generator.reshape(-1), seed, stream)
+    debts = np.zeros(period, np.int64)
+    launch_cost = LANES * (_LAUNCH_COST + score_size + _COST_PER_FLUENT * sizes[0, 0])
+    period_cost = sizes[:, 2].sum() + period * _ROUND_COST
+
+    running = unscored = steps = faulty = splat(0)
+    wanting = splat(-1) if pooled else _nonzero(start, first_quota, quota_bits)
+    pool, phase, seen = count, 0, 0
+    while not is_raised(stop):
+        waiting = wanting & ~running & load(start, first_phase + phase)
+        launching = sum_of_words(ones_in_words(waiting))
+        debts[phase] += launching * period_cost
+        if debts[phase] >= launch_cost or not any_lane(running):
+            if any_lane(unscored):
+                _run(instructions, bounds, addresses, period, rows)
+                faulty = unscored & load(rows, FAULT)
+                for signal in range(signals):
+                    lanes = unscored & load(rows, layout.signals + signal)
+                    _tally(counters, signal, quota_bits, lanes, pooled)
+                unscored = splat(0)
+            if any_lane(faulty) or not any_lane(running | wanting):
+                break
+            if pooled:
+                if launching >= pool:
+                    waiting, wanting = _first_lanes(waiting, pool), splat(0)
+                pool -= launching
+            else:
+                _count_down(start, first_quota, quota_bits, waiting)
+                wanting = _nonzero(start, first_quota, quota_bits)
+            for index in range(sizes[phase, 0]):
+                fluent = varying[phase, index]
+                _blend(rows, layout.state + fluent, waiting, load(start, fluent))
+            for bit in range(len(depth)):
+                _blend(depth, bit, waiting, splat(-(depth_limit >> bit & 1)))
+            running |= waiting
+            debts[phase] = 0
+
+        if any_lane(running):
+            store(rows, RUNNING, running)
+            if watched_lane != NO_LANE and _lane(rows, RUNNING, watched_lane):
+                for fluent in range(watched.shape[1] - 1):
+                    watched[seen, fluent] = _lane(rows, layout.state + fluent, watched_lane)
+                watched[seen, -1] = phase
+                seen = min(seen + 1, len(watched) - 1)
+            _draw(generator, rows, sizes[phase, 1], dithers, phase)
+            _run(instructions, bounds, addresses, phase, rows)
+            unscored |= running & load(rows, TERMINAL)
+            running &= ~load(rows, TERMINAL)
+            faulty = running & load(rows, STUCK)
+            cut = _count_down(depth, 0, len(depth), running)
+            if any_lane(faulty | cut):
+                if any_lane(faulty):
+                    break
+                _tally(counters, signals, quota_bits, cut, pooled)
+                running &= ~cut
+            steps += ones_in_words(running)
+        phase = phase + 1 if phase + 1 < period else 0
+
+    _read_counters(counters, quota_bits, share, pooled, tallies)
+    store(rows, FAULT, faulty)
+    for word in range(WORDS):
+        if rows[FAULT, word]:
+            return 0, 64 * word + lowest_bit(rows[FAULT, word])
+    return sum_of_words(steps), NO_LANE
+
+
+@compiled
+def phases_of(states: Words, constant: Words, values: Words) -> Numbers:
+    """For each state, the first phase whose constants it has."""
+    phases = np.empty(len(states), np.int64)
+    for index in range(len(states)):
+        phases[index] = NO_PHASE
+        for phase in range(len(constant) - 1, -1, -1):
+            differences = np.uint64(0)
+            for word in range(states.shape[1]):
+                differences |= states[index, word] & constant[phase, word] ^ values[phase, word]
+            if not differences:
+                phases[index] = phase
+    return phases
+
+
+@compiled
+def _starting_rows(states: Words, phases: Numbers, share: int, count: int) -> Words:
+    """Each lane's state, then a word of its starting phase (one-hot), then a word of its quota."""
+    words = states.shape[1]
+    lanes = np.empty((len(states) * share, words + 2), np.uint64)
+    for index in range(len(states)):
+        for place in range(share):
+            lane = index * share + place
+            for word in range(words):
+                lanes[lane, word] = states[index, word]
+            lanes[lane, words] = 1 << phases[index]
+            lanes[lane, words + 1] = (count + place) // share
+    rows = np.empty((64 * (words + 2), WORDS), np.uint64)
+    scatter(lanes, rows, 0)
+    return rows
+
+
+@inlined
+def _run(
+    instructions: NDArray[np.uint32], bounds: Numbers, addresses: Words, program: int, rows: Words
+) -> None:
+    if addresses[program]:
+        call_native(rows, addresses[program])
+    else:
+        interpret(instructions, bounds[program], bounds[program + 1], rows)
+
+
+@inlined
+def _draw(generator: Words, rows: Words, count: int, dithers: Numbers, phase: int) -> None:
+    """Fill `count` rows with random bits, and the next with each role's dither, one for each word."""
+    a, b, c, counter = load(generator, 0), load(generator, 1), load(generator, 2), load(generator, 3)
+    for row in range(FIRST_RANDOM, FIRST_RANDOM + count):
+        output, a, b, c, counter = _sfc64(a, b, c, counter)
+        store(rows, row, output)
+    first = FIRST_RANDOM + count
+    for role in range(dithers.shape[1]):
+        bits = dithers[phase, role]
+        if bits:
+            # Each half of two words is one of the four terms.
+            terms = ((1 << bits - 2) - 1) * (1 << 32 | 1)
+            one, a, b, c, counter = _sfc64(a, b, c, counter)
+            other, a, b, c, counter = _sfc64(a, b, c, counter)
+            pairs = (one & terms) + (other & terms)
+            dither = (pairs + (pairs >> 32)) << 64 - bits
+            for row in range(first + bits - 1, first - 1, -1):
+                store(rows, row, signs(dither))
+                dither += dither
+            first += bits
+    store(generator, 0, a)
+    store(generator, 1, b)
+    store(generator, 2, c)
+    store(generator, 3, counter)
+
+
+@inlined
+def _sfc64(a: Lanes, b: Lanes, c: Lanes, counter: Lanes) -> tuple[Lanes, Lanes, Lanes, Lanes, Lanes]:
+    """One step of eight generators, side by side: their output, then their new state."""
+    output = a + b + counter
+    return output, b ^ (b >> 11), c + (c << 3), ((c << 24) | (c >> 40)) + output, counter + 1
+
+
+@inlined
+def _blend(rows: Words, row: int, lanes: Lanes, value: Lanes) -> None:
+    store(rows, row, (value & lanes) | (load(rows, row) & ~lanes))
+
+
+@inlined
+def _count_down(rows: Words, first: int, bits: int, lanes: Lanes) -> Lanes:
+    """Take one from the number that each of `lanes` holds, and return the lanes where it was zero."""
+    borrow = lanes
+    for row in range(first, first + bits):
+        bit = load(rows, row)
+        store(rows, row, bit ^ borrow)
+        borrow &= ~bit
+    return borrow
+
+
+@inlined
+def _nonzero(rows: Words, first: int, bits: int) -> Lanes:
+    lanes = splat(0)
+    for row in range(first, first + bits):
+        lanes |= load(rows, row)
+    return lanes
+
+
+@inlined
+def _tally(counters: Words, signal: int, bits: int, lanes: Lanes, pooled: bool) -> None:
+    """A pool keeps a count for each word. Otherwise each lane has its own, one bit in each row."""
+    if pooled:
+        store(counters, signal, load(counters, signal) + ones_in_words(lanes))
+    else:
+        carry = lanes
+        for row in range(signal * bits, (signal + 1) * bits):
+            bit = load(counters, row)
+            store(counters, row, bit ^ carry)
+            carry &= bit
+
+
+@compiled
+def _read_counters(counters: Words, bits: int, share: int, pooled: bool, tallies: Numbers) -> None:
+    for row in range(len(counters)):
+        signal, worth = row // bits, 1 << row % bits
+        for word in range(WORDS):
+            lanes = counters[row, word]
+            if pooled:
+                tallies[0, signal] += np.int64(lanes)
+            while lanes and not pooled:
+                tallies[np.uint32(64 * word + lowest_bit(lanes)) // np.uint32(share), signal] += worth
+                lanes &= lanes - np.uint64(1)
+
+
+@inlined
+def _first_lanes(lanes: Lanes, count: int) -> Lanes:
+    row = np.empty((1, WORDS), np.uint64)
+    store(row, 0, lanes)
+    left = count
+    for lane in range(LANES):
+        if left == 0:
+            row[0, lane >> 6] &= ~(np.uint64(1) << np.uint64(lane & 63))
+        else:
+            left -= _lane(row, 0, lane)
+    return load(row, 0)
+
+
+@compiled
+def _lane(rows: Words, row: int, lane: int) -> int:
+    return 1 if rows[row, lane >> 6] >> np.uint64(lane & 63) & np.uint64(1) else 0
+
+
+@compiled
+def _bit_length(number: int) -> int:
+    length = 0
+    while number >> length:
+        length += 1
+    return length

@@ -1,0 +1,154 @@
+"""The bit-sliced engine: interpreted, and native once its machine code is there."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from propnet.cpu.codegen.machine_code import LoadedCode
+from propnet.cpu.engine import FaultyStateError, PlayoutJob, play_in_blocks
+from propnet.cpu.lower.playout import PlayoutPrograms, RowLayout
+from propnet.cpu.lower.program import LANES
+from propnet.cpu.lower.steps import StepPrograms, WordProgram
+from propnet.cpu.runtime.driver import NO_LANE, NO_PHASE, phases_of, play_block
+from propnet.cpu.runtime.interpreter import map_words
+from propnet.cpu.runtime.lanes import aligned_rows
+from propnet.playouts import PlayoutSums
+from propnet.support.bits import Words, to_words
+from propnet.support.loops import precompile
+
+_UNWATCHED = np.zeros((0, 1), np.int8)
+
+
+class SlicedEngine:
+    """`phased` and `general` may wait for their programs. `native` gives code for `phased`, if it has any."""
+
+    lanes = LANES
+
+    def __init__(
+        self,
+        steps: StepPrograms,
+        phased: Callable[[], PlayoutPrograms],
+        general: Callable[[], PlayoutPrograms],
+        native: Callable[[], LoadedCode | None],
+    ) -> None:
+        self._native = native
+        self._phased = functools.cache(lambda: _Player(phased(), native))
+        self._general = functools.cache(lambda: _Player(general(), lambda: None))
+        self._observe, self._advance = Mapper(steps.observe), Mapper(steps.advance)
+
+    @property
+    def name(self) -> str:
+        return "jit" if self._native() else "interpreter"
+
+    @property
+    def gates(self) -> int:
+        return self._phased().gates
+
+    def observe(self, states: Words) -> Words:
+        return self._observe(states)
+
+    def advance(self, states: Words, does: Words) -> Words:
+        return self._advance(np.concatenate((states, does), axis=1))
+
+    def prepare(self) -> None:
+        load_loops()
+        self._phased()
+
+    def play_out(self, job: PlayoutJob, threads: int) -> PlayoutSums:
+        player = self._player(job)
+        return play_in_blocks(player.play, job, threads, LANES, player.gates)
+
+    def trace(self, job: PlayoutJob, index: int) -> Words:
+        stream, lane = divmod(index, LANES)
+        block = replace(job, states=job.states[index - lane :][:LANES])
+        return self._player(job).watch(block, stream, np.zeros(1, np.uint64), lane, job.depth_limit + 1)
+
+    def _player(self, job: PlayoutJob) -> "_Player":
+        # A state that play cannot reach may fit no phase.
+        return self._phased() if NO_PHASE not in self._phased().phases(job.states) else self._general()
+
+
+def load_loops() -> None:
+    """They are the same for every game."""
+    code, rows, table = np.zeros((1, 1), np.uint32), np.zeros((1, 1), np.uint64), np.zeros((1, 1), np.int64)
+    words, numbers, seed = rows[0], table[0], np.uint64(0)
+    precompile(map_words, code, rows, rows, rows)
+    precompile(phases_of, rows, rows, rows)
+    programs = code, numbers, words, RowLayout(0, 0, 0, 0), table, table, table, 0
+    precompile(play_block, *programs, rows, rows, numbers, 0, 0, seed, 0, words, table, 0, _UNWATCHED)
+
+
+class Mapper:
+    def __init__(self, mapping: WordProgram) -> None:
+        self._mapping = mapping
+        self._spare_rows: list[Words] = []
+
+    def __call__(self, inputs: Words) -> Words:
+        outputs = np.empty((len(inputs), self._mapping.output_words), np.uint64)
+        try:
+            rows = self._spare_rows.pop()
+        except IndexError:
+            rows = aligned_rows(self._mapping.program.rows)
+        map_words(self._mapping.program.instructions, rows, inputs, outputs)
+        self._spare_rows.append(rows)
+        return outputs
+
+
+class _Player:
+    def __init__(self, playout: PlayoutPrograms, native: Callable[[], LoadedCode | None]) -> None:
+        self._playout, self._native = playout, native
+        self._instructions = np.concatenate([program.instructions for program in playout.programs])
+        self._bounds = np.cumsum([0, *(len(program.instructions) for program in playout.programs)])
+        self._rows = max(program.rows for program in playout.programs)
+        self.gates = int(playout.sizes[:, 2].mean())
+
+    def phases(self, states: Words) -> NDArray[np.int64]:
+        return phases_of(states, self._playout.constant, self._playout.values)
+
+    def play(self, job: PlayoutJob, stream: int, stop: Words) -> PlayoutSums:
+        sums, faulty_lane = self._run(job, stream, stop, NO_LANE, _UNWATCHED)
+        if faulty_lane != NO_LANE:
+            raise FaultyStateError(self.watch(job, stream, stop, faulty_lane, 1)[0])
+        return sums
+
+    def watch(self, job: PlayoutJob, stream: int, stop: Words, lane: int, most: int) -> Words:
+        """Play the same games again, and return a lane's first `most - 1` states, and its last."""
+        playout = self._playout
+        fluents = playout.layout.scratch - playout.layout.state
+        watched = np.full((most, fluents + 1), NO_PHASE, np.int8)
+        self._run(job, stream, stop, lane, watched)
+        watched = watched[watched[:, -1] != NO_PHASE]
+        varying = np.array([to_words(np.flatnonzero(flags).tolist(), fluents) for flags in watched[:, :-1]])
+        states: Words = varying & ~playout.constant[watched[:, -1]] | playout.values[watched[:, -1]]
+        return states
+
+    def _run(
+        self, job: PlayoutJob, stream: int, stop: Words, lane: int, watched: NDArray[np.int8]
+    ) -> tuple[PlayoutSums, int]:
+        playout, code = self._playout, self._native()
+        tallies = np.zeros((len(job.states), len(playout.points) + 1), np.int64)
+        steps, faulty_lane = play_block(
+            self._instructions,
+            self._bounds,
+            code.addresses if code else np.zeros(len(playout.programs), np.uint64),
+            playout.layout,
+            playout.varying,
+            playout.sizes,
+            playout.dithers,
+            playout.score_size,
+            aligned_rows(code.rows if code else self._rows),
+            job.states,
+            self.phases(job.states),
+            job.count,
+            job.depth_limit,
+            np.uint64(job.seed),
+            stream,
+            stop,
+            tallies,
+            lane,
+            watched,
+        )
+        return PlayoutSums(job.count, tallies[:, :-1] @ playout.points, tallies[:, -1], steps), faulty_lane

@@ -1,0 +1,1 @@
+"""The reasoners behind a `Game`, and the choice among them."""

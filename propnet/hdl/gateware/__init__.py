@@ -1,0 +1,1 @@
+"""The accelerator's Amaranth components. All have one clock, `sync`."""

@@ -1,0 +1,103 @@
+"""The whole accelerator, from pin to pin, and the part that says what a board holds."""
+
+from collections.abc import Callable
+from typing import Any
+
+from amaranth import Cat, Module, Signal
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from propnet.hdl import wire
+from propnet.hdl.design import Design, Ring
+from propnet.hdl.gateware import uart
+from propnet.hdl.gateware.core import Core
+from propnet.hdl.gateware.framing import FRAMES, Framer, JobQueue, Unframer
+from propnet.hdl.gateware.switch import Collector, Dispatcher
+from propnet.hdl.gateware.unit import BYTE, Outbox, Stepper
+
+
+class Accelerator(wiring.Component):
+    """Speaks the wire format on `rx` and `tx`. `busy` is high while a step or a job is unanswered."""
+
+    rx: In(1, init=1)
+    tx: Out(1, init=1)
+    busy: Out(1)
+
+    def __init__(self, design: Design, core: Callable[[Ring], wiring.Component] = Core) -> None:
+        self._design, self._core = design, core
+        super().__init__()
+
+    def elaborate(self, platform: Any) -> Module:
+        m, design, blueprint = Module(), self._design, self._design.blueprint
+        units = {"stepper": Stepper(design.ring)}
+        units |= {f"core{number}": self._core(design.ring) for number in range(design.cores)}
+        m.submodules.receiver = receiver = uart.Receiver(design.divisor)
+        m.submodules.unframer = unframer = Unframer([wire.IDENTIFY, blueprint.step, blueprint.play])
+        m.submodules.queue = queue = JobQueue(design.queue)
+        m.submodules.dispatcher = dispatcher = Dispatcher([blueprint.step, *[blueprint.play] * design.cores])
+        m.submodules.identifier = identifier = Identifier(design)
+        m.submodules.collector = collector = Collector(len(units) + 1)
+        m.submodules.framer = framer = Framer()
+        m.submodules.transmitter = transmitter = uart.Transmitter(design.divisor)
+
+        wiring.connect(m, receiver.bytes, unframer.bytes)
+        wiring.connect(m, unframer.frames, queue.frames, identifier.frames)
+        wiring.connect(m, queue.requests, dispatcher.requests)
+        for number, (name, unit) in enumerate(units.items()):
+            m.submodules[name] = unit
+            wiring.connect(m, dispatcher.units[number], unit.request)
+            wiring.connect(m, unit.reply, collector.units[number])
+        wiring.connect(m, identifier.reply, collector.units[len(units)])
+        wiring.connect(m, collector.replies, framer.messages)
+        wiring.connect(m, framer.bytes, transmitter.bytes)
+
+        # A reply's `valid` drops for a cycle between its bytes.
+        offered, working = Signal(len(units)), Signal(len(units))
+        m.d.sync += offered.eq(Cat(unit.reply.valid for unit in units.values()))
+        m.d.sync += working.eq(offered | Cat(~unit.idle | unit.reply.valid for unit in units.values()))
+        m.d.sync += self.busy.eq(queue.waiting | working.any())
+        m.d.comb += dispatcher.idle.eq(Cat(unit.idle for unit in units.values()))
+        m.d.comb += [receiver.line.eq(self.rx), self.tx.eq(transmitter.line), identifier.busy.eq(self.busy)]
+        return m
+
+
+class Identifier(wiring.Component):
+    """Answers `IDENTIFY` past the queue, so that the host can tell a slow board from a lost one.
+
+    It ignores a request that comes while it still has a reply to give.
+    """
+
+    frames: In(FRAMES)
+    busy: In(1)
+    reply: Out(stream.Signature(BYTE))
+
+    def __init__(self, design: Design) -> None:
+        self._design = design
+        super().__init__()
+
+    def elaborate(self, platform: Any) -> Module:
+        m, design, blueprint = Module(), self._design, self._design.blueprint
+        m.submodules.outbox = outbox = Outbox(wire.IDENTIFY, blueprint.fingerprint)
+        wiring.connect(m, outbox.reply, wiring.flipped(self.reply))
+
+        check, asked = Signal(8 * wire.CHECK_BYTES, reset_less=True), Signal()
+        with m.If(self.frames.valid):
+            m.d.sync += check.eq(check[8:] | self.frames.data << len(check) - 8)
+        with m.If(self.frames.sound & (self.frames.kind == wire.MessageKind.IDENTIFY) & ~outbox.full):
+            m.d.sync += asked.eq(1)
+        with m.If(outbox.message.ready):
+            m.d.sync += asked.eq(0)
+        identity = {
+            "version": wire.VERSION,
+            "busy": self.busy,
+            "fingerprint": blueprint.fingerprint,
+            "cores": design.cores,
+            "phases": len(design.ring.phases),
+            "stages": design.ring.stages,
+            "clock": design.clock,
+            "divisor": design.divisor,
+            "queue": design.queue - 1,
+            "name": int.from_bytes(blueprint.name.encode(errors="replace")[: wire.NAME_BYTES], "little"),
+        }
+        m.d.comb += outbox.offer(asked, check, identity)
+        return m

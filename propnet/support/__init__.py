@@ -1,0 +1,1 @@
+"""What every stage uses, and none owns: bits, compiled loops, deadlines and files."""

@@ -1,0 +1,35 @@
+"""Sets of numbers as 64-bit words, the lowest number in the lowest bit."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+Words = NDArray[np.uint64]
+Numbers = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+
+
+def words_for(bits: int) -> int:
+    return max(1, -(-bits // 64))
+
+
+def to_words(members: Iterable[int], bits: int) -> Words:
+    flags = np.zeros(64 * words_for(bits), np.uint8)
+    flags[list(members)] = 1
+    return np.packbits(flags, bitorder="little").view(np.uint64)
+
+
+def to_flags(words: Words) -> NDArray[np.uint8]:
+    return np.unpackbits(np.ascontiguousarray(words).view(np.uint8), axis=-1, bitorder="little")
+
+
+def to_members(words: Words) -> list[int]:
+    members: list[int] = np.flatnonzero(to_flags(words)).tolist()
+    return members
+
+
+def has_member(words: Words, members: Numbers) -> Flags:
+    """For each row of words, whether it has each number in the same row of `members`."""
+    found: Flags = np.take_along_axis(words, members >> 6, 1) >> (members & 63).astype(np.uint64) & 1 != 0
+    return found
