@@ -1,7 +1,5 @@
 """Code that is not ours: optional packages, and what a user names as `module:name`."""
 
-from __future__ import annotations
-
 import contextlib
 import pkgutil
 import traceback

@@ -1,5 +1,7 @@
 """One exception class for each kind of mistake."""
 
+import numbers
+
 
 class Error(Exception):
     """Base class of every error that propnet raises on purpose."""
@@ -23,3 +25,12 @@ class IllegalMoveError(Error):
 
 class ArgumentError(Error, ValueError):
     """An argument names no role, fluent or engine, or is out of range."""
+
+
+def whole_number(name: str, value: int, least: float, most: float) -> int:
+    """An argument, if it is one in this range."""
+    if not isinstance(value, numbers.Integral):
+        raise ArgumentError(f"{name} must be a whole number, not {value!r}")
+    if not least <= value <= most:
+        raise ArgumentError(f"{name} must be from {least:,} to {most:,}, not {value:,}")
+    return int(value)

@@ -3,7 +3,6 @@
 import difflib
 import functools
 import math
-import numbers
 import os
 import secrets
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set, Sized
@@ -16,7 +15,7 @@ from propnet.build.child import MEGABYTES, SECONDS, BuildBudget
 from propnet.build.stages import GRAPH
 from propnet.engines.auto import Auto
 from propnet.engines.choice import STAGES, Engines, Reasoner
-from propnet.errors import ArgumentError, IllegalMoveError, SheetError
+from propnet.errors import ArgumentError, IllegalMoveError, SheetError, whole_number
 from propnet.gdl.kif import normal_form
 from propnet.gdl.source import Source
 from propnet.playouts import PLAYOUT_STEPS, Playouts
@@ -37,6 +36,7 @@ class Game:
     """A game's rules, ready to play. Get one from `propnet.load`. Threads may share it.
 
     Terms are KIF text. They may be given in any case and spacing, and come back as the sheet spells them.
+    In the examples below, `game` is `load("tic_tac_toe")`, and `start` is `game.initial_state`.
     """
 
     def __init__(self, engines: Engines, reload: "Callable[[], Game]") -> None:
@@ -86,10 +86,19 @@ class Game:
         return self._engines.net().batch
 
     def fluents(self, state: State) -> frozenset[str]:
+        """All that hold, without their `true`.
+
+        >>> '(control x)' in game.fluents(start)
+        True
+        """
         return _checked(state)._fluents
 
     def state(self, fluents: Iterable[str]) -> State:
-        """The state where exactly these fluents hold."""
+        """The state where exactly these fluents hold.
+
+        >>> game.state(game.fluents(start)) == start
+        True
+        """
         if isinstance(fluents, str):
             raise ArgumentError(f"give the fluents as a list, as in [{fluents!r}]")
         if not isinstance(fluents, Iterable):
@@ -101,6 +110,11 @@ class Game:
         return State(frozenset(found.values()))
 
     def legal_moves(self, state: State, role: str) -> tuple[str, ...]:
+        """A role's moves, in the same order on every engine. One that only waits has a move too.
+
+        >>> game.legal_moves(start, 'o')
+        ('noop',)
+        """
         seat, reasoner = self._seat(role), self._engines.now(_checked(state))
         legal = reasoner.legal(state, seat)
         if not legal and not reasoner.is_terminal(state):
@@ -108,12 +122,20 @@ class Game:
         return legal
 
     def next_state(self, state: State, moves: Sequence[str]) -> State:
-        """The state after one move for each role, in the order of `roles`."""
+        """The state after one move for each role, in the order of `roles`.
+
+        >>> '(cell 2 2 x)' in game.fluents(game.next_state(start, ['(mark 2 2)', 'noop']))
+        True
+        """
         reasoner = self._engines.now(_checked(state))
         return reasoner.advance(state, self._played(reasoner, state, moves))
 
     def percepts(self, state: State, moves: Sequence[str]) -> tuple[frozenset[str], ...]:
-        """What each role is told when these moves are played: `(does ROLE MOVE)` for each, unless hidden."""
+        """What each role is told when these moves are played: `(does ROLE MOVE)` for each, unless hidden.
+
+        >>> sorted(game.percepts(start, ['(mark 2 2)', 'noop'])[1])
+        ['(does o noop)', '(does x (mark 2 2))']
+        """
         reasoner = self._engines.now(_checked(state))
         played = self._played(reasoner, state, moves)
         if self.hides_information:
@@ -122,10 +144,19 @@ class Game:
         return (told,) * len(self.roles)
 
     def is_terminal(self, state: State) -> bool:
+        """Whether the game is over.
+
+        >>> game.is_terminal(start)
+        False
+        """
         return self._engines.now(_checked(state)).is_terminal(state)
 
     def goals(self, state: State) -> tuple[int, ...]:
-        """Each role's score. Many sheets give one only in terminal states."""
+        """Each role's score. Many sheets give one only in terminal states.
+
+        >>> game.goals(game.state(['(cell 1 1 x)', '(cell 2 2 x)', '(cell 3 3 x)']))
+        (100, 0)
+        """
         held = self._engines.now(_checked(state)).goals(state)
         return tuple(faults.score(self.name, state, *each) for each in zip(self.roles, held, strict=True))
 
@@ -141,13 +172,18 @@ class Game:
         """Play `count` games out with uniformly random moves, for at most `depth_limit` steps each.
 
         On one engine, a seed fixes the result, whatever `threads` is.
+
+        >>> round(game.playouts(start, 1_000_000, seed=1).mean_goals[0])
+        65
         """
         played, goal_sums, cut, steps = self._engines.play_out(
             _checked(state),
-            _whole("count", count, 1, _MOST_PLAYOUTS),
-            seed=secrets.randbits(64) if seed is None else _whole("seed", seed, -math.inf, math.inf) % 2**64,
-            threads=_whole("threads", threads, 1, _MOST_THREADS),
-            depth_limit=_whole("depth_limit", depth_limit, 0, _MOST_PLAYOUTS),
+            whole_number("count", count, 1, _MOST_PLAYOUTS),
+            seed=secrets.randbits(64)
+            if seed is None
+            else whole_number("seed", seed, -math.inf, math.inf) % 2**64,
+            threads=whole_number("threads", threads, 1, _MOST_THREADS),
+            depth_limit=whole_number("depth_limit", depth_limit, 0, _MOST_PLAYOUTS),
         )
         means = tuple(total / (played - cut) if cut < played else math.nan for total in goal_sums)
         return Playouts(played, means, steps / played, cut)
@@ -199,14 +235,6 @@ def _checked(state: State) -> State:
     return state
 
 
-def _whole(name: str, value: int, least: float, most: float) -> int:
-    if not isinstance(value, numbers.Integral):
-        raise ArgumentError(f"{name} must be a whole number, not {value!r}")
-    if not least <= value <= most:
-        raise ArgumentError(f"{name} must be from {least:,} to {most:,}, not {value:,}")
-    return int(value)
-
-
 def load(
     game: str | os.PathLike[str],
     *,
@@ -216,6 +244,9 @@ def load(
     progress: Progress | None = None,
 ) -> Game:
     """Load a bundled game by name, or a rule sheet by path.
+
+    >>> load('connect_four').roles
+    ('red', 'black')
 
     `auto` is usable within seconds, and moves to faster engines as they become ready; `jit` waits for
     the fastest. A stage of the build that passes `build_seconds` or `build_megabytes` is stopped.
@@ -246,7 +277,11 @@ def loads(
     build_megabytes: float = MEGABYTES,
     progress: Progress | None = None,
 ) -> Game:
-    """Load a rule sheet from its text. Messages call it `name`. The other options are those of `load`."""
+    """Load a rule sheet from its text. Messages call it `name`. The other options are those of `load`.
+
+    >>> loads('(role me) (legal me go) (goal me 100) (next done) (<= terminal (true done))').roles
+    ('me',)
+    """
     if not isinstance(text, str):
         raise ArgumentError(f"expected a rule sheet's text, not a {type(text).__name__}")
     source = Source.from_text(str(name), text)

@@ -65,14 +65,14 @@ def test_playouts_under_way_finish_on_the_propnet(release, monkeypatch):
     assert result.mean_length == pytest.approx(7.626, abs=0.02)
 
 
-def test_a_search_under_way_keeps_its_results_and_finishes_on_the_propnet(release, monkeypatch):
+def test_a_search_under_way_spends_the_rest_of_its_budget_on_the_propnet(release, monkeypatch):
     game = propnet.load("tic_tac_toe")
     search = Search(game, seed=1)
     assert sum(move.visits for move in search.run(game.initial_state, Budget(playouts=5)).moves["x"]) == 5
     calls = move_at_call(200, game, release, monkeypatch)
     analysis = search.run(game.initial_state, Budget(playouts=20_000))
     assert 200 <= len(calls) < 210
-    assert sum(move.visits for move in analysis.moves["x"]) == 20_005
+    assert 19_900 < sum(move.visits for move in analysis.moves["x"]) < 20_000
     # Every opening draws, though random play would give x 65.
     assert analysis.moves["x"][0].mean_goal == pytest.approx(50, abs=5)
 

@@ -43,7 +43,7 @@ def test_ctrl_c_leaves_the_old_file_and_no_draft(tmp_path, monkeypatch):
         file.write(b"half")
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("propnet.net.export.write_graphml", interrupted)
+    monkeypatch.setattr("propnet.net.graph.write_graphml", interrupted)
     (output := tmp_path / "net.graphml").write_text("old")
     assert main(["graph", "nim", "-o", str(output)]) == 130
     assert [(path, path.read_text()) for path in tmp_path.iterdir()] == [(output, "old")]

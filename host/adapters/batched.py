@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from host.adapters import kernels
-from host.adapters.encoding import NONE, Encoding, GameOrName, checked_seed, step_limit, whole
-from host.adapters.kernels import NO_GAME, SEVERAL
+from host.adapters.encoding import NONE, Encoding, GameOrName, checked_seed, step_limit
 from propnet import ArgumentError, Error, IllegalMoveError
+from propnet.errors import whole_number
 from propnet.playouts import PLAYOUT_STEPS
 from propnet.support.bits import Flags, Numbers, Words
 from propnet.support.faults import listed
+from propnet.support.loops import compiled, lowest_bit
 
 __all__ = ["SEVERAL", "BatchedEnv", "TimeStep"]
 
@@ -49,7 +49,7 @@ class BatchedEnv:
     """
 
     def __init__(self, game: GameOrName, size: int, *, max_steps: int = PLAYOUT_STEPS) -> None:
-        self.size, self.max_steps = whole("size", size, 1, _MOST_GAMES), step_limit(max_steps)
+        self.size, self.max_steps = whole_number("size", size, 1, _MOST_GAMES), step_limit(max_steps)
         self._encoding = encoding = Encoding(game)
         self.players, self.actions, self.features = encoding.players, encoding.actions, encoding.features
         offsets = encoding.batch.move_offsets
@@ -85,7 +85,7 @@ class BatchedEnv:
         if encoding.chance is not None:
             moves[:, encoding.chance] = self._random_moves(games, encoding.chance)
         does = np.zeros_like(games.legal)
-        kernels.mark_moves(moves, does)
+        _mark_moves(moves, does)
         rows, steps = batch.engine.advance(games.rows, does), games.steps + 1
         memories = encoding.remembered(games.memories, games.rows, moves)
         words = batch.engine.observe(rows)
@@ -94,13 +94,11 @@ class BatchedEnv:
 
         rewards = np.zeros((self.size, len(self.players)), np.float32)
         ended = np.flatnonzero(terminated | truncated)
-        if not kernels.score(
-            ended, words, does.shape[1], encoding.player_of_goal, encoding.reward_of_goal, rewards
-        ):
+        if not _score(ended, words, does.shape[1], encoding.player_of_goal, encoding.reward_of_goal, rewards):
             batch.view(rows)  # raises, naming the role and the state
         final_observations = encoding.observations(rows.take(ended, 0), memories.take(ended, 0))
-        kernels.overwrite(ended, encoding.start[0], rows)
-        kernels.overwrite(ended, self._first_legal[0], legal)
+        _overwrite(ended, encoding.start[0], rows)
+        _overwrite(ended, self._first_legal[0], legal)
         memories[ended], steps[ended] = False, 0
 
         games, masks = self._arrive(rows, memories, steps, legal)
@@ -125,11 +123,11 @@ class BatchedEnv:
         masks = np.zeros((self.size, len(self.players), len(self.actions)), np.bool_)
         counts, last_moves = np.zeros((2, self.size, len(self._encoding.game.roles)), np.int64)
         flat_masks = masks.reshape(self.size, -1)
-        kernels.read_legal(legal, self._seat_of, self._place_of, flat_masks, counts, last_moves)
+        _read_legal(legal, self._seat_of, self._place_of, flat_masks, counts, last_moves)
         if counts.min() == 0:
             self._encoding.batch.view(rows)  # raises, naming the role and the state
         movers = np.empty(self.size, np.int64)
-        kernels.find_movers(counts, last_moves, self._encoding.seats, self._is_noop, movers)
+        _find_movers(counts, last_moves, self._encoding.seats, self._is_noop, movers)
         self._games = _Games(rows, memories, steps, legal, counts, last_moves, movers)
         return self._games, masks
 
@@ -143,8 +141,8 @@ class BatchedEnv:
         players = games.movers[:, np.newaxis] if actions.ndim == 1 else self._every_player
         table, moves = np.array(actions.reshape(players.shape), np.int64, order="C"), games.last_moves.copy()
         encoding = self._encoding
-        at = kernels.place_actions(table, players, encoding.move_of, encoding.seats, games.legal, moves)
-        if at[0] != NO_GAME:
+        at = _place_actions(table, players, encoding.move_of, encoding.seats, games.legal, moves)
+        if at[0] != _NO_GAME:
             raise self._refusal(games, at[0], players[at], table[at])
         return moves
 
@@ -162,5 +160,117 @@ class BatchedEnv:
 
     def _random_moves(self, games: _Games, seat: int) -> Numbers:
         ranks, moves = self._random.integers(games.counts[:, seat]), np.empty(self.size, np.int64)
-        kernels.nth_moves(games.legal, self._encoding.batch.move_offsets[seat], ranks, moves)
+        _nth_moves(games.legal, self._encoding.batch.move_offsets[seat], ranks, moves)
         return moves
+
+
+SEVERAL = -1
+_NO_GAME = -1
+
+
+@compiled
+def _read_legal(
+    legal: Words, seat_of: Numbers, place_of: Numbers, masks: Flags, counts: Numbers, last_moves: Numbers
+) -> None:
+    """Fill in each game's flat mask, and each seat's number of moves and its last. All start as zeros."""
+    for game in range(len(legal)):
+        for word in range(legal.shape[1]):
+            bits = legal[game, word]
+            while bits:
+                move = np.uint64(64 * word + lowest_bit(bits))
+                seat = np.uint64(seat_of[move])
+                counts[game, seat] += 1
+                last_moves[game, seat] = move
+                if place_of[move] >= 0:
+                    masks[game, place_of[move]] = True
+                bits &= bits - np.uint64(1)
+
+
+@compiled
+def _find_movers(
+    counts: Numbers, last_moves: Numbers, seats: Numbers, is_noop: Flags, movers: Numbers
+) -> None:
+    """The player with a choice; failing that, the first whose move is not `noop`; failing that, the first."""
+    for game in range(len(counts)):
+        choosers = chooser = forced = 0
+        for player in range(len(seats) - 1, -1, -1):
+            has_choice = counts[game, seats[player]] > 1
+            choosers += has_choice
+            chooser = player if has_choice else chooser
+            forced = forced if is_noop[last_moves[game, seats[player]]] else player
+        movers[game] = forced if choosers == 0 else chooser if choosers == 1 else SEVERAL
+
+
+@compiled
+def _place_actions(
+    actions: Numbers, players: Numbers, move_of: Numbers, seats: Numbers, legal: Words, moves: Numbers
+) -> tuple[int, int]:
+    """Write each of `players`' actions into `moves`. Return the game and column of one that is not legal."""
+    for game in range(len(actions)):
+        for column in range(actions.shape[1]):
+            action, player = actions[game, column], players[game, column]
+            if player == SEVERAL or not 0 <= action < move_of.shape[1]:
+                return game, column
+            move = move_of[player, action]
+            if move < 0 or not legal[game, move >> 6] >> np.uint64(move & 63) & np.uint64(1):
+                return game, column
+            moves[game, seats[player]] = move
+    return _NO_GAME, 0
+
+
+@compiled
+def _nth_moves(legal: Words, first: int, ranks: Numbers, moves: Numbers) -> None:
+    """For each game, the legal move that has `rank` others before it, counting from the move `first`."""
+    for game in range(len(legal)):
+        word = first >> 6
+        bits = legal[game, word] >> np.uint64(first & 63) << np.uint64(first & 63)
+        for _ in range(ranks[game] + 1):
+            while not bits:
+                word += 1
+                bits = legal[game, word]
+            moves[game] = 64 * word + lowest_bit(bits)
+            bits &= bits - np.uint64(1)
+
+
+@compiled
+def _mark_moves(moves: Numbers, does: Words) -> None:
+    for game in range(len(moves)):
+        for seat in range(moves.shape[1]):
+            does[game, moves[game, seat] >> 6] |= np.uint64(1) << np.uint64(moves[game, seat] & 63)
+
+
+@compiled
+def _score(
+    ended: Numbers,
+    words: Words,
+    first_goal_word: int,
+    player_of_goal: Numbers,
+    reward_of_goal: NDArray[np.float64],
+    rewards: NDArray[np.float32],
+) -> bool:
+    """Fill in the rewards of the terminal games, from what the engine observed. False if a goal is amiss."""
+    goals = np.zeros(rewards.shape[1], np.int64)
+    for game in ended:
+        if not words[game, -1]:
+            continue
+        for word in range(first_goal_word, words.shape[1] - 1):
+            bits = words[game, word]
+            while bits:
+                goal = 64 * (word - first_goal_word) + lowest_bit(bits)
+                if player_of_goal[goal] >= 0:
+                    goals[player_of_goal[goal]] += 1
+                    rewards[game, player_of_goal[goal]] = reward_of_goal[goal]
+                bits &= bits - np.uint64(1)
+        for player in range(len(goals)):
+            if goals[player] != 1 or np.isnan(rewards[game, player]):
+                return False
+            goals[player] = 0
+    return True
+
+
+@compiled
+def _overwrite(games: Numbers, row: Words, rows: Words) -> None:
+    """`rows[games] = row`, which NumPy does several times more slowly."""
+    for game in games:
+        for word in range(len(row)):
+            rows[game, word] = row[word]

@@ -1,7 +1,6 @@
 """A game in numbers: its players, actions, observations and rewards. People store policies against these."""
 
 import math
-import numbers
 import os
 from collections.abc import Iterable
 from typing import Any, Self
@@ -11,8 +10,9 @@ import numpy as np
 import propnet
 from host.roles import chance_seat, player_roles, player_seats
 from host.scoring import Scale
-from propnet import ArgumentError, Game
+from propnet import Game
 from propnet.batch.states import Batch
+from propnet.errors import whole_number
 from propnet.support.bits import Flags, Numbers, Words, to_flags
 
 GameOrName = Game | str | os.PathLike[str]
@@ -126,15 +126,9 @@ def _numbered(terms: Iterable[str]) -> dict[str, int]:
     return {term: number for number, term in enumerate(dict.fromkeys(terms))}
 
 
-def whole(name: str, value: int, least: int, most: int) -> int:
-    if not isinstance(value, numbers.Integral) or not least <= value <= most:
-        raise ArgumentError(f"{name} must be a whole number from {least:,} to {most:,}, not {value!r}")
-    return int(value)
-
-
 def step_limit(max_steps: int) -> int:
-    return whole("max_steps", max_steps, 1, _MOST_STEPS)
+    return whole_number("max_steps", max_steps, 1, _MOST_STEPS)
 
 
 def checked_seed(seed: int | None) -> int | None:
-    return None if seed is None else whole("seed", seed, 0, 2**64 - 1)
+    return None if seed is None else whole_number("seed", seed, 0, 2**64 - 1)

@@ -1,13 +1,11 @@
 """What a run plays, and under which conditions."""
 
-from __future__ import annotations
-
 import hashlib
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Self
 
 import msgspec
 
@@ -25,7 +23,7 @@ class PlannedGame(msgspec.Struct, frozen=True):
     seats: int
 
     @classmethod
-    def of(cls, name: str, rules: str, seats: int) -> PlannedGame:
+    def of(cls, name: str, rules: str, seats: int) -> Self:
         return cls(name, hashlib.sha256(rules.encode()).hexdigest(), seats)
 
     @property
@@ -52,7 +50,7 @@ class ArenaPlan(documents.Document, frozen=True, kw_only=True):
     def changed_players(self, code: dict[str, str]) -> list[str]:
         return [name for name, digest in (self.code or {}).items() if code.get(name, digest) != digest]
 
-    def differences(self, other: ArenaPlan) -> list[str]:
+    def differences(self, other: Self) -> list[str]:
         """How `other` departs from this plan."""
         found = [f"other code or weights for {name}" for name in self.changed_players(other.code or {})]
         for field in self.__struct_fields__:

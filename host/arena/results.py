@@ -1,10 +1,17 @@
-"""What a match counts for."""
-
-from __future__ import annotations
+"""What a match counts for, and the Bradley-Terry ratings that are fitted to all results at once."""
 
 import functools
+import itertools
+import math
 import statistics
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Self
+
+import choix
+import numpy as np
+from numpy.typing import NDArray
 
 from host.arena.plan import ArenaPlan, Fixture
 from host.players.conduct import FaultKind
@@ -18,8 +25,7 @@ from propnet.gdl.reading import sheet_of
 class Showing:
     """One player's part in one match. A player with several seats gets their mean."""
 
-    score: float
-    """The goal, on a scale from 0 to 100 whatever the game's own."""
+    score: float  # the goal, on a scale from 0 to 100 whatever the game's own
     faults: tuple[FaultKind, ...]
 
     @property
@@ -31,12 +37,11 @@ class Showing:
 @dataclass(frozen=True)
 class Result:
     fixture: Fixture
-    showings: dict[int, Showing]
-    """By player; empty if a fault of the rules ended the match."""
+    showings: dict[int, Showing]  # by player; empty if a fault of the rules ended the match
     was_cut: bool
 
     @classmethod
-    def of(cls, plan: ArenaPlan, record: Record) -> Result:
+    def of(cls, plan: ArenaPlan, record: Record) -> Self:
         """Raises ValueError for a record that is not of this plan."""
         game = [game.name for game in plan.games].index(record.game)
         seated = {n: plan.players.index(name) for n, name in enumerate(record.players) if name is not None}
@@ -61,3 +66,76 @@ class Result:
 @functools.lru_cache(64)
 def _scale_of(name: str, rules: str) -> Scale:
     return Scale(*goal_range(sheet_of(name, rules)))
+
+
+_MEAN = 25
+_POINTS_PER_LOG_ODDS = 25 / 3 / math.sqrt(2)  # which gives a new player TrueSkill's deviation, a third of 25
+_DECIMALS = 4  # the fit's rounding errors depend on the order of the players, and lie far below this
+
+
+class Ratings:
+    """A match counts as a duel between each two of its players, and a tie as half a win for both."""
+
+    def __init__(self, players: int, results: Iterable[Result] = ()) -> None:
+        self._players = players
+        # Each starts with a win and a loss against an imaginary player, or an unbeaten one has no rating.
+        self._wins = np.pad(np.zeros((players, players)), (0, 1), constant_values=1)
+        self._wins[-1, -1] = 0
+        self._solos: defaultdict[tuple[int, int], dict[int, Showing]] = defaultdict(dict)
+        for result in results:
+            self.add(result)
+
+    def of(self, player: int) -> tuple[float, float]:
+        """The estimate of a player's skill against the field, and its standard deviation."""
+        skills, covariance = self._fit
+        skill, deviation = float(skills[player]), math.sqrt(max(covariance[player, player], 0))
+        return round(_MEAN + _POINTS_PER_LOG_ODDS * skill, _DECIMALS), round(
+            _POINTS_PER_LOG_ODDS * deviation, _DECIMALS
+        )
+
+    def add(self, result: Result) -> None:
+        """Players of a one-seat game meet all who play it in the same round."""
+        is_solo = len(result.fixture.lineup) == 1
+        rivals = self._solos[result.fixture.round, result.fixture.game] if is_solo else {}
+        # The duels of one match are far from independent, so together they count as one for each player.
+        weight = 1 / max((self._players if is_solo else len(result.showings)) - 1, 1)
+        for player, showing in result.showings.items():
+            for rival, other in rivals.items():
+                share = 0.5 if showing.merit == other.merit else float(showing.merit > other.merit)
+                self._wins[player, rival] += weight * share
+                self._wins[rival, player] += weight * (1 - share)
+            rivals[player] = showing
+        vars(self).pop("_fit", None)
+
+    def most_informative(self, size: int, under_way: Mapping[tuple[int, int], int]) -> tuple[int, ...]:
+        """The group of `size` players, grown from the best pair, whose match would teach most.
+
+        A pair teaches more the closer its odds and the less sure its ratings. `under_way` counts each pair's
+        matches that are already on their way, which will teach some of the same.
+        """
+        players = range(self._players)
+        worth = {
+            pair: self._information(*pair) / (1 + under_way.get(pair, 0))
+            for pair in itertools.combinations(players, 2)
+        }
+        group = list(max(worth, key=worth.__getitem__))
+        while len(group) < size:
+            others = (player for player in players if player not in group)
+            group.append(max(others, key=lambda new: sum(worth[min(new, p), max(new, p)] for p in group)))
+        return tuple(sorted(group))
+
+    def _information(self, first: int, second: int) -> float:
+        skills, covariance = self._fit
+        odds = math.exp(-abs(skills[first] - skills[second]))
+        variance = covariance[first, first] + covariance[second, second] - 2 * covariance[first, second]
+        return round(float(odds / (1 + odds) ** 2 * variance), 12)
+
+    @functools.cached_property
+    def _fit(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Each player's log-odds against the mean of all, and their covariance, from the curvature."""
+        skills = choix.ilsr_pairwise_dense(self._wins, max_iter=100_000, tol=1e-10)
+        chances = 1 / (1 + np.exp(skills - skills[:, np.newaxis]))
+        information = (self._wins + self._wins.T) * chances * chances.T
+        covariance = np.linalg.inv((np.diag(information.sum(axis=1)) - information)[:-1, :-1])
+        centring = np.eye(self._players) - 1 / self._players
+        return centring @ skills[:-1], centring @ covariance @ centring

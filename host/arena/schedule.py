@@ -6,8 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from host.arena.plan import ArenaPlan, Fixture
-from host.arena.ratings import Ratings
-from host.arena.results import Result
+from host.arena.results import Ratings, Result
 
 
 def lineups(group: Sequence[int], seats: int, round_: int) -> list[tuple[int, ...]]:

@@ -1,7 +1,5 @@
 """Scores with their confidence intervals, and ratings, from a run's results."""
 
-from __future__ import annotations
-
 import math
 import statistics
 from collections import Counter, defaultdict
@@ -9,8 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from host.arena.plan import ArenaPlan
-from host.arena.ratings import Ratings
-from host.arena.results import Result
+from host.arena.results import Ratings, Result
 from host.scoring import USUAL
 
 CONFIDENCE = 0.95
@@ -37,18 +34,15 @@ class Standing:
     score: Score
     faults: dict[str, int]
     games: dict[str, Score]
-    against: dict[str, Score]
-    """In the matches where that player took part too."""
+    against: dict[str, Score]  # in the matches where that player took part too
 
 
 @dataclass(frozen=True)
 class Standings:
     matches: int
     cut: int
-    void: int
-    """Ended by a fault of the rules, and not scored."""
-    players: list[Standing]
-    """Those who have a score, best rated first."""
+    void: int  # ended by a fault of the rules, and not scored
+    players: list[Standing]  # those who have a score, best rated first
     next_pairing: tuple[str, ...]
     """The two players whose match would teach the ratings most; empty if there is no choice."""
 

@@ -1,7 +1,5 @@
 """A run's folder: its plan, and one record for each finished match."""
 
-from __future__ import annotations
-
 import contextlib
 import hashlib
 import logging

@@ -20,26 +20,22 @@ if TYPE_CHECKING:
 
 
 def add_shape(parser: argparse.ArgumentParser, *, default_cores: str) -> None:
-    parser.add_argument(
-        "--cores",
-        type=options.whole_number(1, MOST_CORES),
-        metavar="N",
-        help=f"playout cores (default: {default_cores})",
-    )
-    parser.add_argument(
+    options.add_count(parser, "--cores", MOST_CORES, f"playout cores (default: {default_cores})")
+    options.add_count(
+        parser,
         "--levels",
-        type=options.whole_number(1, 1000),
-        metavar="N",
-        help="levels of logic in a pipeline stage; fewer give more stages and a faster clock (default: 3)",
+        1000,
+        "levels of logic in a pipeline stage; fewer give more stages and a faster clock (default: 3)",
     )
 
 
 def add_baud(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
+    options.add_count(
+        parser,
         "--baud",
-        type=options.whole_number(9600, 12_000_000),
-        metavar="N",
-        help="the serial line's speed, which a board and its driver must agree on (default: 3000000)",
+        12_000_000,
+        "the serial line's speed, which a board and its driver must agree on (default: 3000000)",
+        least=9600,
     )
 
 

@@ -9,24 +9,7 @@ from importlib import import_module
 import propnet
 
 COMMANDS = (
-    "games",
-    "check",
-    "info",
-    "graph",
-    "bench",
-    "play",
-    "solve",
-    "serve",
-    "arena",
-    "web",
-    "study",
-    "train",
-    "hdl",
-    "sim",
-    "boards",
-    "build",
-    "flash",
-    "speedup",
+    "games check info graph bench play solve serve arena web study train hdl sim boards build flash speedup"
 )
 
 _FAILED = 1
@@ -50,7 +33,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {propnet.__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name in COMMANDS:
+    for name in COMMANDS.split():
         module = import_module(f"host.cli.commands.{name}")
         # Abbreviations would become flags that a later option could break.
         command = commands.add_parser(

@@ -1,24 +1,55 @@
-"""The arguments that commands share, and the loading of the game that they name."""
-
-from __future__ import annotations
+"""The arguments that commands share, and the games and players that they name."""
 
 import argparse
 import logging
 import math
 import os
-from collections.abc import Callable, Iterable
+import sys
+from argparse import _ActionsContainer
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import propnet
 from host.cli import terminal
 from host.ggp.messages import LONGEST_CLOCK
+from host.players.built_in import KINDS
+from host.players.conduct import Clocks
+from host.players.specs import PlayerSpec
 from propnet.build.child import MEGABYTES, SECONDS
 from propnet.game import path_of
 from propnet.playouts import DEPTH_LIMIT, PLAYOUT_STEPS
 from propnet.support import outputs
 
 GAME_HELP = "a name from `propnet games`, or a rule sheet's path"
+BUILT_IN = f"{', '.join(KINDS)}, with any settings, as in mcts:time=0.5,threads=2"
+ANY_PROGRAM = f"{BUILT_IN}; http://HOST:PORT for a GGP server; or module:Class for your own"
+
 AS_NEEDED = f"{PLAYOUT_STEPS}, or {DEPTH_LIMIT} if the game needs it"
+
+
+def add(
+    parser: _ActionsContainer, flags: str, kind: Any, metavar: str | None, help: str, **more: Any
+) -> None:
+    """Add an option that takes a value. Its help ends with its default, if that is a number or a word."""
+    default = more.get("default")
+    if default is not None and "(default" not in help and not isinstance(default, list):
+        help += f" (default: {default:g})" if isinstance(default, float) else f" (default: {default})"
+    parser.add_argument(*flags.split(), type=kind, metavar=metavar, help=help.strip(), **more)
+
+
+def add_count(
+    parser: _ActionsContainer, flag: str, most: int, help: str, least: int = 1, **more: Any
+) -> None:
+    add(parser, flag, whole_number(least, most), "N", help, **more)
+
+
+def add_seconds(parser: _ActionsContainer, flag: str, help: str, default: float | None = None) -> None:
+    add(parser, flag, seconds, "SECONDS", help, default=default)
+
+
+def add_clock(parser: _ActionsContainer, flag: str, help: str, default: float | None = None) -> None:
+    add(parser, flag, clock, "SECONDS", help, default=default)
 
 
 def add_game(parser: argparse.ArgumentParser) -> None:
@@ -33,19 +64,14 @@ def add_engine(parser: argparse.ArgumentParser) -> None:
 
 def add_build_budget(parser: argparse.ArgumentParser) -> None:
     """Hand the parsed arguments to `load_game` as its `budget`."""
-    parser.add_argument(
-        "--build-seconds",
-        type=seconds,
-        default=SECONDS,
-        metavar="SECONDS",
-        help="stop a stage of the game's build that takes longer (default: %(default)s)",
-    )
-    parser.add_argument(
+    add_seconds(parser, "--build-seconds", "stop a stage of the game's build that takes longer", SECONDS)
+    add(
+        parser,
         "--build-megabytes",
-        type=whole_number(1, 10**9),
+        whole_number(1, 10**9),
+        "MB",
+        "stop a build that takes more memory",
         default=MEGABYTES,
-        metavar="MB",
-        help="stop a build that takes more memory (default: %(default)s)",
     )
 
 
@@ -54,24 +80,31 @@ def add_json(parser: argparse.ArgumentParser) -> None:
 
 
 def add_seed(parser: argparse.ArgumentParser, *, default: int | None) -> None:
-    parser.add_argument(
+    add_count(
+        parser,
         "--seed",
-        type=whole_number(0, 2**63 - 1),
+        2**63 - 1,
+        f"fixes the random choices (default: {'a new one each run' if default is None else default})",
+        least=0,
         default=default,
-        metavar="N",
-        help=f"fixes the random choices (default: {'a new one each run' if default is None else default})",
     )
 
 
 def add_depth_limit(parser: argparse.ArgumentParser, *, otherwise: str | None = None) -> None:
     """With `otherwise`, which says what the command does then, the default is None."""
-    parser.add_argument(
+    add(
+        parser,
         "--depth-limit",
-        type=whole_number(1, 1_000_000),
+        whole_number(1, 1_000_000),
+        "STEPS",
+        f"stop a game that is still going after this many steps (default: {otherwise or DEPTH_LIMIT})",
         default=None if otherwise else DEPTH_LIMIT,
-        metavar="STEPS",
-        help=f"stop a game that is still going after this many steps (default: {otherwise or DEPTH_LIMIT})",
     )
+
+
+def for_loading(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The fields of a `LoadOptions`."""
+    return {name: getattr(arguments, name) for name in ("engine", "build_seconds", "build_megabytes")}
 
 
 def check_output(path: Path | None, what: str, *games: str, others: Iterable[Path] = ()) -> None:
@@ -143,3 +176,30 @@ def load_game(
     for warning in game.warnings if warn else ():
         terminal.complain("warning", warning)
     return game
+
+
+def player(text: str) -> PlayerSpec:
+    try:
+        return PlayerSpec.parse(text)
+    except propnet.ArgumentError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def find_code_here(specs: Sequence[PlayerSpec]) -> None:
+    """Let a module that the user names be in the current folder. Installed packages still come first."""
+    if any(spec.imports_code for spec in specs) and os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())
+
+
+def add_clocks(parser: argparse.ArgumentParser, whose: str) -> None:
+    add_clock(parser, "--start-clock", f"{whose} time to get ready", Clocks.start)
+    add_clock(
+        parser,
+        "--play-clock",
+        f"{whose} time for a move (default: {Clocks.play:g}, or more if a player's `time` is longer)",
+    )
+
+
+def clocks(arguments: argparse.Namespace, specs: Sequence[PlayerSpec]) -> Clocks:
+    longest = max([Clocks.play, *(float(math.ceil(spec.options.get("time", 0))) for spec in specs)])
+    return Clocks(arguments.start_clock, arguments.play_clock or min(longest, float(LONGEST_CLOCK)))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console, RenderableType
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 _SEVERITY_STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold"}
@@ -41,6 +41,12 @@ def facts(rows: Iterable[tuple[str, str]]) -> RenderableType:
     for label, value in rows:
         table.add_row(plain(label), plain(value))
     return table
+
+
+def table(first: str, *figures: str) -> Table:
+    """A column of names, and columns of figures."""
+    columns = (Column(heading, justify="right") for heading in figures)
+    return Table(Column(first, overflow="fold"), *columns, box=None, pad_edge=False)
 
 
 def short_number(number: float) -> str:

@@ -53,8 +53,7 @@ class Start:
 @dataclass(frozen=True)
 class Play:
     match: str
-    moves: tuple[str, ...]
-    """Every role's last move; none at the start."""
+    moves: tuple[str, ...]  # every role's last move; none at the start
 
     def __str__(self) -> str:
         return f"( PLAY {self.match} {_joint(self.moves)} )"

@@ -1,10 +1,15 @@
 """Finding the boards among a game's fluents. GDL does not declare them, so this is a guess."""
 
+import itertools
 import math
+import random
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence, Set
+from contextlib import suppress
 from dataclasses import dataclass
+
+from propnet import Game, RuleError
 
 _LONGEST = 32
 _NUMBERED = re.compile(r"([^0-9]*?)(-?[0-9]{1,9})")
@@ -17,20 +22,17 @@ _MOST_BOARDS = 16
 
 @dataclass(frozen=True)
 class Placement:
-    board: Symbols
-    """The relation's name, then any coordinates that tell its boards apart."""
+    board: Symbols  # the relation's name, then any coordinates that tell its boards apart
     column: str
     row: str
-    piece: Symbols
-    """The arguments that are not coordinates. There may be none."""
+    piece: Symbols  # The arguments that are not coordinates. There may be none.
 
 
 @dataclass(frozen=True)
 class Grid:
     columns: Symbols
     rows: Symbols
-    placements: Mapping[str, Placement]
-    """By fluent."""
+    placements: Mapping[str, Placement]  # by fluent
 
 
 def find_grid(fluents: Iterable[str], samples: Sequence[Collection[str]]) -> Grid | None:
@@ -126,3 +128,44 @@ def as_axis(symbols: Set[str]) -> tuple[str, ...] | None:
     if max(places.values()) - min(places.values()) > len(symbols):
         return None
     return tuple(sorted(symbols, key=places.__getitem__))
+
+
+_SAMPLE_GAMES, _SAMPLE_STEPS = 3, 40
+_MOST_LIKELY_FLUENTS = 20_000
+
+
+def grid_of(game: Game) -> Grid | None:
+    samples = _sample_states(game)
+    return find_grid(_likely_fluents(samples) if game.engine == "logic" else game.batch.fluents, samples)
+
+
+def _likely_fluents(samples: list[frozenset[str]]) -> list[str]:
+    """Without a propnet, nothing lists every fluent: combine the arguments that have been seen."""
+    relations: defaultdict[tuple[str, int], list[list[str]]] = defaultdict(list)
+    for fluent in frozenset().union(*samples):
+        if fluent.count("(") == 1:
+            symbols = fluent[1:-1].split()
+            relations[symbols[0], len(symbols)].append(symbols)
+    likely = []
+    for rows in relations.values():
+        columns = [set(column) for column in zip(*rows, strict=True)]
+        few = math.prod(map(len, columns)) <= _MOST_LIKELY_FLUENTS
+        likely += [f"({' '.join(symbols)})" for symbols in (itertools.product(*columns) if few else rows)]
+    return sorted(likely)
+
+
+def _sample_states(game: Game) -> list[frozenset[str]]:
+    """The first state, and the states of a few random openings."""
+    choices = random.Random(0)
+    states = [game.initial_state]
+    for _ in range(_SAMPLE_GAMES):
+        state = game.initial_state
+        # A dead end is reported if the match reaches it.
+        with suppress(RuleError):
+            for _ in range(_SAMPLE_STEPS):
+                if game.is_terminal(state):
+                    break
+                moves = [choices.choice(game.legal_moves(state, role)) for role in game.roles]
+                state = game.next_state(state, moves)
+                states.append(state)
+    return [game.fluents(state) for state in states]

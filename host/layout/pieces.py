@@ -14,10 +14,8 @@ _LONGEST_VERBATIM = 3
 @dataclass(frozen=True)
 class Look:
     label: str
-    colour: str | None
-    """The colour word of its owner, if its name has one."""
-    kind: Symbols
-    """The rest of its name, in lower case."""
+    colour: str | None  # the colour word of its owner, if its name has one
+    kind: Symbols  # the rest of its name, in lower case
 
 
 def visible_pieces(grid: Grid, roles: Sequence[str], initial: Collection[str]) -> set[Symbols]:

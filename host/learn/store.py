@@ -12,7 +12,7 @@ from typing import Annotated
 import msgspec
 
 from host.learn.model import Model
-from host.learn.ntuple.network import NTupleNetwork, StoredNetwork
+from host.learn.ntuple import NTupleNetwork, StoredNetwork
 from host.learn.tabular import QTable, StoredTable
 from host.scoring import Scale
 from propnet import ArgumentError, Game, LimitError
@@ -34,15 +34,13 @@ class _Contents(msgspec.Struct, frozen=True):
     fingerprint: str
     games: Annotated[int, msgspec.Meta(ge=0, le=2**62)]
     model: StoredTable | StoredNetwork
-    goal_range: tuple[_Goal, _Goal] | None = None
-    """Version 1 has none. It took goals to run from 0 to 100."""
+    goal_range: tuple[_Goal, _Goal] | None = None  # Version 1 has none. It took goals to run from 0 to 100.
 
 
 @dataclass(frozen=True)
 class Weights:
     model: Model
-    games: int
-    """Of self-play."""
+    games: int  # of self-play
 
 
 def propnet_of(game: Game) -> Batch:

@@ -7,8 +7,7 @@ import numpy as np
 from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
-from host.learn.model import ABSENT, Values, places
-from host.learn.self_play import is_player
+from host.learn.model import ABSENT, Values, is_player, places
 from host.scoring import Scale
 from propnet.batch.moves import LegalMoves
 from propnet.batch.space import StateSpace
@@ -37,10 +36,8 @@ class Space:
 
     rows: Words
     choices: LegalMoves
-    children: Numbers
-    """For each live state and joint move, with the last role's move changing fastest."""
-    goals: Values
-    """For each end and role."""
+    children: Numbers  # for each live state and joint move, with the last role's move changing fastest
+    goals: Values  # for each end and role
 
 
 def explore(batch: Batch) -> Space | None:
@@ -65,14 +62,11 @@ def explore(batch: Batch) -> Space | None:
 
 class StoredTable(Struct, frozen=True, tag="q", tag_field="method"):
     fluents: _Terms
-    moves: _Terms
-    """Each as `ROLE MOVE`."""
-    states: bytes
-    """In rising order, each with a bit for each of `fluents`, padded to whole words."""
+    moves: _Terms  # each as `ROLE MOVE`
+    states: bytes  # in rising order, each with a bit for each of `fluents`, padded to whole words
     arms: bytes
     """In rising order, each as its state's number times the number of `moves`, plus its move's number."""
-    values: bytes
-    """For each arm."""
+    values: bytes  # for each arm
 
 
 class QTable:

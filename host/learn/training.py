@@ -4,19 +4,17 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from host.learn import DEFAULT_SECONDS, METHODS, store
-from host.learn.ntuple.layout import choose_layout
-from host.learn.ntuple.network import NTupleNetwork
-from host.learn.ntuple.td import TemporalDifferences
+from host.learn.ntuple import NTupleNetwork, TemporalDifferences, choose_layout
 from host.learn.tabular import MOST_STATES, MOST_STEPS, QLearning, QTable, explore
 from host.scoring import Scale, steps_needed
 from propnet import ArgumentError, Game, LimitError
+from propnet.build.build import Progress
 from propnet.support import outputs
 from propnet.support.deadline import Deadline
 
@@ -40,9 +38,12 @@ def train(
     seconds: float | None = None,
     games: int | None = None,
     seed: int | None = None,
-    progress: Callable[[str], None] = lambda stage: None,
+    progress: Progress = lambda stage: None,
 ) -> Training:
     """Learn by self-play until `seconds` or `games` are used up. Weights already at `path` are trained on.
+
+    >>> train(propnet.load('nim'), 'nim.weights', games=2000).method
+    'q'
 
     What has been learnt is saved every minute, and however the training ends.
     """

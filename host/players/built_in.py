@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
+import random
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -11,9 +12,18 @@ from typing import TYPE_CHECKING, Any
 
 from host.search.budget import MOST_DEPTH, Budget
 from host.search.flat import FlatPlayer
-from host.search.hidden.ismcts import SamplingPlayer
+from host.search.hidden import SamplingPlayer
+from host.search.minimax import (
+    AlphaBeta,
+    DeepeningPlayer,
+    Expectiminimax,
+    Lookahead,
+    Minimax,
+    find_evaluation,
+)
 from host.search.player import Player, RandomPlayer
-from propnet import Game
+from host.search.sampling import Sampler
+from propnet import ArgumentError, Game
 from propnet.playouts import DEPTH_LIMIT, PLAYOUT_STEPS
 
 if TYPE_CHECKING:
@@ -39,9 +49,11 @@ class Setup:
     """What a match gives a player, beside the options in its name."""
 
     seed: int | None = None
-    source: PlayoutSource | None = None
-    """Of playouts, to use in place of the CPU."""
+    source: PlayoutSource | None = None  # of playouts, to use in place of the CPU
     depth_limit: int = DEPTH_LIMIT
+
+    def sampler(self, game: Game) -> Sampler:
+        return Sampler(game, random.Random(self.seed), self.depth_limit)
 
 
 @dataclass(frozen=True)
@@ -59,10 +71,6 @@ def _positive(convert: Callable[[str], float], below: float = math.inf) -> Calla
         return value
 
     return parse
-
-
-def _random(game: Game, options: Options, setup: Setup) -> Player:
-    return RandomPlayer(game, seed=setup.seed)
 
 
 def _importable(text: str) -> str:
@@ -97,19 +105,16 @@ def _mcts(game: Game, options: Options, setup: Setup) -> Player:
     return MctsPlayer(game, _budget(options), source, seed=setup.seed, settings=settings)
 
 
+def _random(game: Game, options: Options, setup: Setup) -> Player:
+    return RandomPlayer(game, seed=setup.seed)
+
+
 def _flat(game: Game, options: Options, setup: Setup) -> Player:
-    return FlatPlayer(game, _budget(options), seed=setup.seed, depth_limit=setup.depth_limit)
+    return FlatPlayer(setup.sampler(game), _budget(options))
 
 
 def _sampling(game: Game, options: Options, setup: Setup) -> Player:
-    return SamplingPlayer(
-        game,
-        seconds=options.get("time"),
-        visits=options.get("visits"),
-        worlds=options.get("worlds"),
-        seed=setup.seed,
-        depth_limit=setup.depth_limit,
-    )
+    return SamplingPlayer(setup.sampler(game), *map(options.get, ("time", "visits", "worlds")))
 
 
 def _learned(game: Game, options: Options, setup: Setup) -> Player:
@@ -118,25 +123,17 @@ def _learned(game: Game, options: Options, setup: Setup) -> Player:
     return learned_player(game, options, setup.seed)
 
 
-def _deepening(method: str, game: Game, options: Options, setup: Setup) -> Player:
-    from host.search import minimax
-
+def _deepening(method: type[Lookahead], game: Game, options: Options, setup: Setup) -> Player:
     if "weights" in options:
         from host.search.learned import learned_evaluation
 
         evaluation: Evaluation | None = learned_evaluation(game, options)
     else:
-        evaluation = minimax.find_evaluation(options["eval"]) if "eval" in options else None
-    return minimax.DeepeningPlayer(
-        game,
-        getattr(minimax, method),
-        depth=options.get("depth"),
-        seconds=options.get("time"),
-        evaluation=evaluation,
-        samples=options.get("samples"),
-        seed=setup.seed,
-        depth_limit=setup.depth_limit,
-    )
+        evaluation = find_evaluation(options["eval"]) if "eval" in options else None
+    depth, seconds, samples = map(options.get, ("depth", "time", "samples"))
+    if evaluation and samples:
+        raise ArgumentError("give an evaluation or a number of samples, not both")
+    return DeepeningPlayer(setup.sampler(game), method, depth, seconds, evaluation or samples)
 
 
 def _up_to(most: int) -> Option:
@@ -166,8 +163,8 @@ KINDS: Mapping[str, PlayerKind] = {
         _sampling,
         needs_the_state=False,
     ),
-    "minimax": PlayerKind(_HORIZON, functools.partial(_deepening, "Minimax")),
-    "alphabeta": PlayerKind(_HORIZON, functools.partial(_deepening, "AlphaBeta")),
-    "expectiminimax": PlayerKind(_HORIZON, functools.partial(_deepening, "Expectiminimax")),
+    "minimax": PlayerKind(_HORIZON, functools.partial(_deepening, Minimax)),
+    "alphabeta": PlayerKind(_HORIZON, functools.partial(_deepening, AlphaBeta)),
+    "expectiminimax": PlayerKind(_HORIZON, functools.partial(_deepening, Expectiminimax)),
     "learned": PlayerKind(_WEIGHTS, _learned),
 }

@@ -20,7 +20,8 @@ import propnet
 from host.imports import describe
 from host.players.built_in import KINDS, Setup
 from host.players.documents import as_text
-from host.players.orders import (
+from host.players.own import find_own
+from host.players.process import (
     Begin,
     Choose,
     ChooseFrom,
@@ -34,7 +35,6 @@ from host.players.orders import (
     Prepare,
     WarmUp,
 )
-from host.players.own import find_own
 from host.players.seating import Boards
 from host.players.specs import PlayerSpec
 from host.search.match import as_decision, ask

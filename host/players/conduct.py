@@ -7,8 +7,7 @@ from typing import Literal
 from propnet import Error
 from propnet.gdl.kif import normal_form
 
-GRACE_SECONDS = 1.0
-"""A move that is this much past the play clock still counts, as in the reference manager."""
+GRACE_SECONDS = 1.0  # a move that is this much past the play clock still counts, as in the reference manager
 
 
 @dataclass(frozen=True)

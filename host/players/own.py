@@ -1,7 +1,5 @@
 """A user's own player, named as `module:Class`, and the files that it is made of."""
 
-from __future__ import annotations
-
 import ast
 import contextlib
 import importlib.util

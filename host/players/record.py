@@ -3,8 +3,6 @@
 The players' names in it are only text: nothing here imports or contacts them.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence, Sized
 from pathlib import Path
 from typing import Annotated
@@ -22,8 +20,7 @@ _Goal = Annotated[int, msgspec.Meta(ge=-999_999, le=999_999)]
 
 class Fault(msgspec.Struct, frozen=True):
     role: str
-    step: int
-    """0 before the first move. From this step on, the role's moves are random."""
+    step: int  # 0 before the first move. From this step on, the role's moves are random.
     kind: FaultKind
     detail: str
 
@@ -40,13 +37,10 @@ class Record(documents.Document, frozen=True, kw_only=True):
     version: int = 1
     game: str
     roles: tuple[str, ...]
-    players: tuple[str | None, ...]
-    """None for the role that chance plays."""
-    goals: tuple[_Goal, ...] | None
-    """None if the match was cut at the depth limit, or by an `error`."""
+    players: tuple[str | None, ...]  # None for the role that chance plays
+    goals: tuple[_Goal, ...] | None  # None if the match was cut at the depth limit, or by an `error`
     faults: tuple[Fault, ...] = ()
-    error: str | None = None
-    """A fault of the rules that ended the match."""
+    error: str | None = None  # a fault of the rules that ended the match
     round: int | None = None
     seed: int | None = None
     clocks: Clocks | None = None

@@ -83,7 +83,12 @@ def seated(
     dialogue: Dialogue | None = None,
     warn: Callable[[str], None] = _log.warning,
 ) -> Iterator[list[Player]]:
-    """The players for `play_match`, one a role. `clocks` are for remote players, `dialogue` for people."""
+    """The players for `play_match`, one a role. `clocks` are for remote players, `dialogue` for people.
+
+    >>> with seated(game := propnet.load('tic_tac_toe'), ['mcts:playouts=5000', 'random'], seed=1) as (x, o):
+    ...     x.choose(game.initial_state, 'x').move
+    '(mark 2 2)'
+    """
     if isinstance(names, str):
         raise ArgumentError(f"give the players as a list, as in [{names!r}]")
     specs = by_role(game, [PlayerSpec.parse(name) if isinstance(name, str) else name for name in names])

@@ -9,17 +9,16 @@ import hashlib
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-import propnet
 from host.players.built_in import KINDS, Option, Setup
 from host.players.own import create_own, files_behind
 from host.players.people import Dialogue, HumanPlayer
 from host.search.player import Player
-from propnet import ArgumentError, Game
+from propnet import ArgumentError, Game, loads
 from propnet.build.child import MEGABYTES, SECONDS
 from propnet.playouts import DEPTH_LIMIT
 
@@ -57,8 +56,7 @@ _OPTIONS: dict[str, Mapping[str, Option]] = {"human": {}} | {
 
 @dataclass(frozen=True)
 class PlayerSpec:
-    kind: str
-    """A built-in player's name, `human`, a URL or `module:Class`."""
+    kind: str  # a built-in player's name, `human`, a URL or `module:Class`
     options: Mapping[str, Any]
 
     @classmethod
@@ -182,19 +180,24 @@ def _parse_option(kind: str, name: str, text: str) -> Any:
         raise ArgumentError(f"{kind}'s {name} must be {known[name].expected}, not {text!r}") from None
 
 
-@dataclass(frozen=True)
-class GameSpec:
-    name: str
-    text: str
+@dataclass(frozen=True, kw_only=True)
+class LoadOptions:
+    """Those of `propnet.load`."""
+
     engine: str = "auto"
     build_seconds: float = SECONDS
     build_megabytes: float = MEGABYTES
 
-    def load(self) -> propnet.Game:
-        return propnet.loads(
-            self.text,
-            name=self.name,
-            engine=self.engine,
-            build_seconds=self.build_seconds,
-            build_megabytes=self.build_megabytes,
-        )
+    def spec(self, name: str, text: str) -> GameSpec:
+        return GameSpec(name, text, **{each.name: getattr(self, each.name) for each in fields(LoadOptions)})
+
+
+@dataclass(frozen=True)
+class GameSpec(LoadOptions):
+    """A game in the form that can be sent to another process."""
+
+    name: str
+    text: str
+
+    def load(self) -> Game:
+        return loads(**vars(self))

@@ -41,35 +41,9 @@ class Analysis:
         return self.playouts / self.seconds if self.seconds > 0 else 0.0
 
     def continued_by(self, later: "Analysis") -> "Analysis":
-        """Both searches of one position as one, though the second grew a tree of its own."""
-        moves = {role: _pooled(self.moves[role], later.moves[role]) for role in self.moves}
+        """Two searches of one position as one, with the verdict of the one that got further."""
+        further = later if later.solved or later.playouts >= self.playouts else self
+        playouts, cut = self.playouts + later.playouts, self.cut + later.cut
         return replace(
-            later,
-            moves=moves,
-            playouts=self.playouts + later.playouts,
-            cut=self.cut + later.cut,
-            reused_nodes=self.reused_nodes,
+            further, playouts=playouts, cut=cut, seconds=later.seconds, reused_nodes=self.reused_nodes
         )
-
-
-def _pooled(
-    first: tuple[MoveStatistics, ...], second: tuple[MoveStatistics, ...]
-) -> tuple[MoveStatistics, ...]:
-    """The second search is the faster by far, so its order stands unless it has hardly begun."""
-    if not any(each.proven for each in second) and _visits(first) > _visits(second):
-        first, second = second, first
-    others = {each.move: each for each in first}
-    return tuple(_sum(each, others[each.move]) for each in second)
-
-
-def _visits(moves: tuple[MoveStatistics, ...]) -> int:
-    return sum(each.visits for each in moves)
-
-
-def _sum(one: MoveStatistics, other: MoveStatistics) -> MoveStatistics:
-    visits = one.visits + other.visits
-    if one.proven or other.proven or not visits:
-        return replace(one if one.proven else other, visits=visits)
-    return MoveStatistics(
-        one.move, visits, sum(each.visits * (each.mean_goal or 0) for each in (one, other)) / visits
-    )

@@ -1,11 +1,9 @@
 """How much a search may spend."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 
-from propnet import ArgumentError
+from propnet import ArgumentError, Game, State
 
 MEMORY_BYTES = 256 << 20
 # Each step of the minimax family takes up to six of the thousand frames that Python allows.
@@ -34,3 +32,8 @@ class Budget:
             raise ArgumentError(f"seconds must be a positive number, not {self.seconds}")
         if self.playouts is not None and self.playouts < 1:
             raise ArgumentError(f"playouts must be at least 1, not {self.playouts}")
+
+
+def state_bytes(game: Game, state: State) -> int:
+    """Roughly what Python takes to hold the state."""
+    return 1000 + 64 * len(game.fluents(state))

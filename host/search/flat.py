@@ -2,15 +2,13 @@
 
 import contextlib
 import math
-import random
 from collections.abc import Sequence
 
 from host.search.analysis import Analysis, MoveStatistics, best_first
 from host.search.budget import Budget
 from host.search.player import Decision, TimedPlayer
 from host.search.sampling import Sampler
-from propnet import Game, State
-from propnet.playouts import DEPTH_LIMIT
+from propnet import State
 from propnet.support.deadline import Deadline, OutOfTimeError
 
 _LONGEST_CALL_SECONDS, _MOST_IN_A_CALL = 0.005, 1 << 20
@@ -66,17 +64,11 @@ class FlatSearch:
 class FlatPlayer(TimedPlayer):
     """Plays the move with the best mean goal."""
 
-    def __init__(
-        self,
-        game: Game,
-        budget: Budget | None = None,
-        *,
-        seed: int | None = None,
-        depth_limit: int = DEPTH_LIMIT,
-    ) -> None:
-        self._playouts = budget.playouts if budget else None
-        super().__init__(game, budget.seconds if budget else None, has_other_limit=bool(self._playouts))
-        self._sampler = Sampler(game, random.Random(seed), depth_limit)
+    def __init__(self, sampler: Sampler, budget: Budget | None = None) -> None:
+        self._sampler, self._playouts = sampler, budget.playouts if budget else None
+        super().__init__(
+            sampler.game, budget.seconds if budget else None, has_other_limit=bool(self._playouts)
+        )
 
     def _search(self, state: State, role: str, deadline: Deadline) -> Decision:
         search = FlatSearch(self._sampler, state, role, self._game.legal_moves(state, role))

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import math
 import time
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import cast
@@ -16,20 +15,17 @@ from propnet.gdl.kif import normal_form
 from propnet.playouts import DEPTH_LIMIT
 
 
-class Follower(ABC):
+class Follower:
     """A player that is told of a match's course, because it keeps the state somewhere else."""
 
-    @abstractmethod
+    def choose(self, state: State, role: str) -> Decision:
+        raise NotImplementedError
+
     def begin(self, role: str) -> None: ...
 
-    @abstractmethod
-    def choose(self, state: State, role: str) -> Decision: ...
-
-    @abstractmethod
     def observe(self, moves: Sequence[str], *, last: bool) -> None:
         """Every role's move, or none if the game hides information. `last` says that they ended the game."""
 
-    @abstractmethod
     def end(self) -> None:
         """Called however the match ends, even if `begin` failed."""
 
@@ -140,10 +136,7 @@ def play_match(
 ) -> Match:
     """Play one match with one player a role. `on_step` sees a step only after every role has chosen.
 
-    >>> import propnet
-    >>> from host import seated
-    >>> game = propnet.load("nim")
-    >>> with seated(game, ["random"], seed=1) as players:
+    >>> with host.seated(game := propnet.load("nim"), ["random"], seed=1) as players:
     ...     sum(play_match(game, players).goals)
     100
 

@@ -4,7 +4,6 @@ import functools
 import itertools
 import math
 import numbers
-import random
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -15,12 +14,10 @@ from host.imports import describe, find
 from host.roles import chance_seat
 from host.scoring import Scale
 from host.search.analysis import Analysis, MoveStatistics, best_first
-from host.search.budget import MEMORY_BYTES, MOST_DEPTH
+from host.search.budget import MEMORY_BYTES, MOST_DEPTH, state_bytes
 from host.search.player import Decision, TimedPlayer
-from host.search.positions import state_bytes
 from host.search.sampling import Sampler
 from propnet import ArgumentError, Game, State
-from propnet.playouts import DEPTH_LIMIT
 from propnet.support.deadline import Deadline, OutOfTimeError
 
 Evaluation = Callable[[Game, State, str], float]
@@ -67,8 +64,7 @@ class Lookahead(ABC):
         self.scale = sampler.scale.nominal if callable(evaluation) else sampler.scale
         self._table_room = MEMORY_BYTES // state_bytes(game, game.initial_state)
         self.nodes = self.playouts = 0
-        self.guesses = 0
-        """Grows whenever a value rests on the horizon."""
+        self.guesses = 0  # grows whenever a value rests on the horizon
 
     @abstractmethod
     def move_value(self, state: State, move: str, depth: int, to_beat: float) -> float | None:
@@ -163,10 +159,8 @@ class _Entry(NamedTuple):
     depth: int
     low: float
     high: float
-    guessed: bool
-    """Whether the bounds rest on the horizon. If not, they hold for any greater depth too."""
-    best: JointMove | None
-    """Our best move and its best answer, to be tried first next time."""
+    guessed: bool  # Whether the bounds rest on the horizon. If not, they hold for any greater depth too.
+    best: JointMove | None  # our best move and its best answer, to be tried first next time
 
     def answers(self, depth: int, alpha: float, beta: float) -> bool:
         applies = self.depth == depth or (self.depth < depth and not self.guessed)
@@ -231,35 +225,26 @@ class AlphaBeta(Lookahead):
 
 
 class DeepeningPlayer(TimedPlayer):
-    """At the horizon, a state is worth what `evaluation` says, or else the mean of `samples` playouts."""
+    """At the horizon, a state is worth what the function `evaluation` says, or so many playouts' mean."""
 
     def __init__(
         self,
-        game: Game,
+        sampler: Sampler,
         method: type[Lookahead],
-        *,
         depth: int | None = None,
         seconds: float | None = None,
-        evaluation: Evaluation | None = None,
-        samples: int | None = None,
-        seed: int | None = None,
-        depth_limit: int = DEPTH_LIMIT,
+        evaluation: Evaluation | int | None = None,
     ) -> None:
-        if depth is not None and not 1 <= depth <= MOST_DEPTH:
-            raise ArgumentError(f"depth must be from 1 to {MOST_DEPTH}, not {depth}")
-        if evaluation and samples:
-            raise ArgumentError("give an evaluation or a number of samples, not both")
-        super().__init__(game, seconds, has_other_limit=depth is not None)
-        self._method, self._depth = method, depth or MOST_DEPTH
-        self._evaluation, self._random = evaluation or samples, random.Random(seed)
-        self._sampler = Sampler(game, self._random, depth_limit)
+        super().__init__(sampler.game, seconds, has_other_limit=depth is not None)
+        self._sampler, self._method, self._evaluation = sampler, method, evaluation
+        self._depth = min(depth or MOST_DEPTH, MOST_DEPTH)
 
     def _search(self, state: State, role: str, deadline: Deadline) -> Decision:
         game = self._game
         evaluation = self._evaluation or (_SAMPLES_ON_LOGIC if game.engine == "logic" else _SAMPLES)
         search = self._method(self._sampler, role, evaluation, deadline)
         ranked = [MoveStatistics(move, 0, None) for move in game.legal_moves(state, role)]
-        self._random.shuffle(ranked)
+        self._sampler.random.shuffle(ranked)
         depth = 0
         while depth < self._depth and not _is_settled(search, ranked):
             deeper = _deepen(search, state, ranked, depth + 1)

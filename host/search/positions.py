@@ -5,20 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from host.search.budget import state_bytes
 from propnet import Game, State
 from propnet.batch.moves import LegalMoves, spread
 from propnet.batch.states import BatchView
 from propnet.support.bits import Words
 
 _MOST_LOGIC_MOVES = 1 << 18
-
-
-# Roughly what Python takes for them.
-_STATE_BYTES, _FLUENT_BYTES = 1000, 64
-
-
-def state_bytes(game: Game, state: State) -> int:
-    return _STATE_BYTES + _FLUENT_BYTES * len(game.fluents(state))
 
 
 class LogicPositions:

@@ -4,6 +4,7 @@ import random
 
 from host.scoring import Horizon, Scale
 from propnet import Game, State
+from propnet.playouts import DEPTH_LIMIT
 from propnet.support.deadline import Deadline
 
 
@@ -22,7 +23,7 @@ def random_game(
 class Sampler:
     """One player's playouts, none longer than `depth_limit`."""
 
-    def __init__(self, game: Game, choices: random.Random, depth_limit: int) -> None:
+    def __init__(self, game: Game, choices: random.Random, depth_limit: int = DEPTH_LIMIT) -> None:
         game.prepare()
         self.game, self.random = game, choices
         self.scale, self.horizon = Scale.of(game), Horizon(depth_limit)

@@ -12,8 +12,8 @@ from urllib.parse import unquote_plus
 from aiohttp import web
 
 from host.ggp import messages
-from host.server.responder import Responder
-from host.server.settings import ServerSettings
+from host.server import ServerSettings
+from host.server.match import Responder
 from propnet import Error
 
 STALL_SECONDS = 10.0

@@ -8,8 +8,7 @@ from concurrent.futures import Future
 from typing import Any
 
 from host.players.conduct import PlayerError
-from host.players.orders import Begin, Choose, End, Load, Ponder, Prepare, WarmUp
-from host.players.process import PlayerProcess
+from host.players.process import Begin, Choose, End, Load, PlayerProcess, Ponder, Prepare, WarmUp
 
 _SECONDS_TO_END = 2.0
 _SECONDS_OVERDUE = 15.0  # a new process loses its game's build, so one that is only slow is spared

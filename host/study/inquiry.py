@@ -9,7 +9,7 @@ import numpy as np
 
 from host.roles import player_roles, player_seats
 from host.scoring import Scale, steps_needed
-from host.study.casual import try_each_move
+from host.study import StudySettings
 from host.study.matches import Matches, Part, play, play_and_sample, play_one
 from host.study.outcomes import (
     MOST_PLAYERS,
@@ -20,19 +20,17 @@ from host.study.outcomes import (
     is_team_by_its_rules,
 )
 from host.study.plan import CASUAL_PLAYOUTS, FEWEST_CASUAL, FEWEST_SAMPLED, FEWEST_SKILLED, StudyPlan
+from host.study.players import Tournament, try_each_move
 from host.study.prediction import MatchSample, predict
 from host.study.reach import Reach, best_play
 from host.study.results import Prediction, Report, Solved, Study
-from host.study.settings import StudySettings
-from host.study.tournament import Tournament
 from propnet import Game, LimitError
 from propnet.playouts import DEPTH_LIMIT
 from propnet.support.bits import Words
 from propnet.support.deadline import Deadline, OutOfTimeError
 
 _Result = TypeVar("_Result")
-Progress = Callable[[str, float], None]
-"""Takes what is being done, and the share of the whole that is done."""
+Progress = Callable[[str, float], None]  # takes what is being done, and the share of the whole that is done
 
 # The share of the progress bar, and at most that of the time, that is used up when each part ends.
 _PARTS = {

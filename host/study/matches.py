@@ -1,7 +1,5 @@
 """Playing a study's matches, and what is kept of them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -17,8 +15,7 @@ from propnet.batch.lockstep import Turn, lockstep
 from propnet.support.bits import Flags, Numbers, Words
 from propnet.support.deadline import Deadline
 
-PARTS = 10
-"""For prediction, a match is sampled once in each of this many equal parts."""
+PARTS = 10  # for prediction, a match is sampled once in each of this many equal parts
 
 Improver = Callable[[Turn, Numbers], None]
 """Overwrites some random moves, given as their ranks among the legal ones. It must not read the others'."""
@@ -32,11 +29,9 @@ class Part:
     """
 
     depth_limit: int
-    random: np.random.Generator
-    """Its own, so that a part that is cut short changes no other."""
+    random: np.random.Generator  # its own, so that a part that is cut short changes no other
     deadline: Deadline
-    progress: Callable[[float], None]
-    """Takes the share of the part that is done."""
+    progress: Callable[[float], None]  # takes the share of the part that is done
 
     def seed(self) -> int:
         return int(self.random.integers(2**63))
@@ -44,21 +39,19 @@ class Part:
 
 @dataclass(frozen=True)
 class Matches:
-    goals: Numbers
-    """For each match and player; zero in an unfinished match."""
+    goals: Numbers  # for each match and player; zero in an unfinished match
     finished: Flags
     lengths: Numbers
     branches: NDArray[np.float64]
     """For each step, the players' joint moves, summed over the matches that got so far."""
     most_branches: float
-    offered: frozenset[tuple[str, str]]
-    """Each role and move that was ever legal."""
+    offered: frozenset[tuple[str, str]]  # each role and move that was ever legal
 
     def __len__(self) -> int:
         return len(self.lengths)
 
     @staticmethod
-    def joined(parts: Sequence[Matches]) -> Matches:
+    def joined(parts: "Sequence[Matches]") -> "Matches":
         branches = np.zeros(max(len(part.branches) for part in parts))
         for part in parts:
             branches[: len(part.branches)] += part.branches

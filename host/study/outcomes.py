@@ -52,8 +52,7 @@ class Scoring:
     players: list[str]
     competitive: bool
     scale: Scale
-    target: int
-    """The score to reach, where nobody competes."""
+    target: int  # the score to reach, where nobody competes
 
     def outcomes(self, goals: Numbers, finished: Flags) -> Numbers:
         """For each match, a bit for each player in first place; or 2 for the target, and 1 for less."""

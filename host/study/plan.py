@@ -6,8 +6,8 @@ seed fixes the study on any machine.
 
 from dataclasses import dataclass
 
+from host.study import FEWEST_PLAYOUTS
 from host.study.matches import PARTS, Matches
-from host.study.settings import FEWEST_PLAYOUTS
 
 CASUAL_PLAYOUTS = 16
 PLAYOUTS_A_LEAF = 8
@@ -32,10 +32,8 @@ class StudyPlan:
     effort: float
     players: int
     steps: float = 1
-    branches: float = 1
-    """The joint moves that a match offers, over all of its steps."""
-    gates: int | None = None
-    """None without a propnet."""
+    branches: float = 1  # the joint moves that a match offers, over all of its steps
+    gates: int | None = None  # None without a propnet
 
     @classmethod
     def after(cls, pilot: Matches, gates: int, effort: float) -> "StudyPlan":

@@ -39,8 +39,7 @@ class MatchSample:
     level: str
     goals: Numbers
     finished: Flags
-    states: Words
-    """For each match and part."""
+    states: Words  # for each match and part
 
     def __len__(self) -> int:
         return len(self.states)

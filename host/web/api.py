@@ -1,11 +1,14 @@
 """The requests that the page makes. They are private to it, and change with it."""
 
-from typing import Annotated
+import operator
+from functools import reduce
+from inspect import signature
+from typing import Annotated, Any
 
 import msgspec
 
 from host.players.documents import as_text
-from host.web.tables import BrokenRulesError, Tables
+from host.web.table import BrokenRulesError, Tables
 from host.web.view import Json, game_view, match_view, wiring_view
 from propnet import Error
 
@@ -13,141 +16,83 @@ _Step = Annotated[int, msgspec.Meta(ge=0)]
 _Seconds = Annotated[float, msgspec.Meta(ge=0.05, le=60)]
 
 
-def _verb(class_name: str) -> str:
-    return class_name.removesuffix("Request").lower()
+class Api:
+    """Each public method answers the request whose `do` is its name. Its parameters are the other fields."""
+
+    def __init__(self, tables: Tables) -> None:
+        self._tables = tables
+
+    def menu(self) -> Json:
+        """`first` is the request that opens what the command line named first."""
+        menu = self._tables.menu
+        game = {"do": "game", "name": next(iter(menu.games)) if menu.sheets else "connect_four"}
+        first = {"do": "match", "name": next(iter(menu.matches))} if menu.records else game
+        return {"games": list(menu.games), "matches": list(menu.matches), "first": first}
+
+    def game(self, name: str) -> Json:
+        return {"table": self._tables.open_game(name)}
+
+    def rules(self, text: str) -> Json:
+        return {"table": self._tables.open_rules(text)}
+
+    def match(self, name: str) -> Json:
+        return {"table": self._tables.open_match(name)}
+
+    def close(self, table: str) -> None:
+        self._tables.close(table)
+
+    def describe(self, table: str) -> Json:
+        return game_view(self._tables[table])
+
+    def look(self, table: str, step: _Step | None = None) -> Json:
+        return match_view(self._tables[table], step)
+
+    def save(self, table: str) -> object:
+        return self._tables[table].as_record()
+
+    def find(self, table: str, text: Annotated[str, msgspec.Meta(max_length=200)]) -> object:
+        return self._tables[table].wiring().find(text)
+
+    def inspect(self, table: str, subject: str | int, step: _Step | None = None) -> Json:
+        return wiring_view(self._tables[table], subject, step)
+
+    def play(self, table: str, step: _Step, role: str, move: str) -> None:
+        self._tables[table].play(step, role, move)
+
+    def undo(self, table: str) -> None:
+        self._tables[table].undo()
+
+    def pause(self, table: str, paused: bool) -> None:
+        self._tables[table].pause(paused)
+
+    def seat(self, table: str, players: list[str], seconds: _Seconds) -> None:
+        self._tables[table].seat(players, seconds)
+
+    def rewind(self, table: str, step: _Step) -> None:
+        self._tables[table].rewind(step)
+
+    def analyse(self, table: str, step: _Step) -> None:
+        self._tables[table].analyse(step)
 
 
-class _Request(msgspec.Struct, tag_field="do", tag=_verb, forbid_unknown_fields=True): ...
+def _request(name: str) -> Any:
+    _, *parameters = signature(getattr(Api, name)).parameters.values()
+    fields = [
+        (p.name, p.annotation, msgspec.NODEFAULT if p.default is p.empty else p.default) for p in parameters
+    ]
+    return msgspec.defstruct(name, fields, tag_field="do", tag=name, forbid_unknown_fields=True)
 
 
-class MenuRequest(_Request): ...
-
-
-class GameRequest(_Request):
-    name: str
-
-
-class RulesRequest(_Request):
-    text: str
-
-
-class MatchRequest(_Request):
-    name: str
-
-
-class _AtTable(_Request):
-    table: str
-
-
-class DescribeRequest(_AtTable): ...
-
-
-class CloseRequest(_AtTable): ...
-
-
-class SaveRequest(_AtTable): ...
-
-
-class UndoRequest(_AtTable): ...
-
-
-class LookRequest(_AtTable):
-    step: _Step | None = None
-
-
-class PlayRequest(_AtTable):
-    step: _Step
-    role: str
-    move: str
-
-
-class PauseRequest(_AtTable):
-    paused: bool
-
-
-class SeatRequest(_AtTable):
-    players: list[str]
-    seconds: _Seconds
-
-
-class RewindRequest(_AtTable):
-    step: _Step
-
-
-class AnalyseRequest(_AtTable):
-    step: _Step
-
-
-class FindRequest(_AtTable):
-    text: Annotated[str, msgspec.Meta(max_length=200)]
-
-
-class InspectRequest(_AtTable):
-    subject: str | int
-    step: _Step | None = None
-
-
-Opening = GameRequest | RulesRequest | MatchRequest
-Order = UndoRequest | PlayRequest | PauseRequest | SeatRequest | RewindRequest | AnalyseRequest
-Request = (
-    MenuRequest
-    | Opening
-    | Order
-    | DescribeRequest
-    | CloseRequest
-    | SaveRequest
-    | LookRequest
-    | FindRequest
-    | InspectRequest
+_REQUESTS = msgspec.json.Decoder(
+    reduce(operator.or_, [_request(name) for name in vars(Api) if name[0] != "_"])
 )
 
-decode = msgspec.json.Decoder(Request).decode
 
-
-def answer(tables: Tables, request: Request) -> object:
-    match request:
-        case MenuRequest():
-            return {"games": list(tables.menu.games), "matches": list(tables.menu.matches), **_first(tables)}
-        case GameRequest(name):
-            return {"table": tables.open_game(name)}
-        case RulesRequest(text):
-            return {"table": tables.open_rules(text)}
-        case MatchRequest(name):
-            return {"table": tables.open_match(name)}
-        case CloseRequest(key):
-            tables.close(key)
-        case DescribeRequest(key):
-            return game_view(tables[key])
-        case LookRequest(key, step):
-            return match_view(tables[key], step)
-        case SaveRequest(key):
-            return tables[key].as_record()
-        case FindRequest(key, text):
-            return tables[key].wiring().find(text)
-        case InspectRequest(key, subject, step):
-            return wiring_view(tables[key], subject, step)
-        case PlayRequest(key, step, role, move):
-            tables[key].play(step, role, move)
-        case UndoRequest(key):
-            tables[key].undo()
-        case PauseRequest(key, paused):
-            tables[key].pause(paused)
-        case SeatRequest(key, players, seconds):
-            tables[key].seat(players, seconds)
-        case RewindRequest(key, step):
-            tables[key].rewind(step)
-        case AnalyseRequest(key, step):
-            tables[key].analyse(step)
-    return {}
+def answer(tables: Tables, body: bytes) -> object:
+    request = _REQUESTS.decode(body)
+    reply = getattr(Api(tables), type(request).__name__)(**msgspec.structs.asdict(request))
+    return {} if reply is None else reply
 
 
 def refusal(error: Error) -> Json:
     return {"error": as_text(str(error)), **(error.details if isinstance(error, BrokenRulesError) else {})}
-
-
-def _first(tables: Tables) -> Json:
-    """The request that opens what the command line named first."""
-    menu = tables.menu
-    if menu.records:
-        return {"first": MatchRequest(next(iter(menu.matches)))}
-    return {"first": GameRequest(next(iter(menu.games)) if menu.sheets else "connect_four")}

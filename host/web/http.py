@@ -16,7 +16,7 @@ from aiohttp import web
 
 from host.web import api
 from host.web.menu import Menu
-from host.web.tables import NoTableError, Tables
+from host.web.table import NoTableError, Tables
 from propnet import Error
 
 MOST_BYTES = 16 * 2**20
@@ -86,7 +86,7 @@ class _Handler:
         try:
             if path == "/upload":
                 return _reply({"table": self._tables.open_upload(body)})
-            return _reply(api.answer(self._tables, api.decode(body)))
+            return _reply(api.answer(self._tables, body))
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             return _refusal(400, f"the request is not valid: {error}")
         except Error as error:

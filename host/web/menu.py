@@ -12,10 +12,9 @@ from typing import TypeVar
 import gdl_games
 from host.players.built_in import KINDS
 from host.players.documents import as_text
-from host.players.specs import PlayerSpec
+from host.players.specs import LoadOptions, PlayerSpec
 from host.roles import player_roles
 from propnet import ArgumentError, Game
-from propnet.build.child import MEGABYTES, SECONDS
 from propnet.game import path_of
 from propnet.playouts import DEPTH_LIMIT
 
@@ -29,17 +28,12 @@ _Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True)
-class Menu:
-    sheets: Sequence[str] = ()
-    """Paths or bundled names, offered before the other bundled games."""
+class Menu(LoadOptions):
+    sheets: Sequence[str] = ()  # paths or bundled names, offered before the other bundled games
     records: Sequence[Path] = ()
     players: Sequence[PlayerSpec] = ()
     depth_limit: int = DEPTH_LIMIT
-    engine: str = "auto"
-    build_seconds: float = SECONDS
-    build_megabytes: float = MEGABYTES
-    pace: float = 0.45
-    """The least seconds between steps in which no person has a choice."""
+    pace: float = 0.45  # the least seconds between steps in which no person has a choice
 
     @property
     def games(self) -> dict[str, Path]:

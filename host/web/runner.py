@@ -6,6 +6,7 @@ import math
 import threading
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError
 from dataclasses import dataclass, field, replace
 from threading import Event
 
@@ -33,8 +34,7 @@ class Moment:
 
     state: State
     step: Step | None = None
-    searches: dict[str, Analysis] = field(default_factory=dict)
-    """Of this position, by role."""
+    searches: dict[str, Analysis] = field(default_factory=dict)  # of this position, by role
 
 
 def steps_of(moments: Sequence[Moment]) -> list[Step]:
@@ -46,14 +46,9 @@ class MatchStatus:
     """What a runner is doing. With none of the fields after `moments` set, it is at rest."""
 
     moments: tuple[Moment, ...]
-    awaited: tuple[str, ...] = ()
-    """The roles of the people who have yet to choose."""
+    awaited: tuple[str, ...] = ()  # the roles of the people who have yet to choose
     activity: str | None = None
     error: str | None = None
-
-
-class _ClosedError(Exception):
-    pass
 
 
 class MatchRunner:
@@ -114,7 +109,7 @@ class MatchRunner:
             earlier.join()  # it may still hold the connection
         try:
             self._play_on()
-        except _ClosedError:
+        except CancelledError:
             pass
         except Error as error:
             self._error = str(error)
@@ -153,7 +148,7 @@ class MatchRunner:
             decision = think(players[seat], slices[seat], manager.known_to(seat), role, self._closed, show)
             choices[role] = legal_move(legal[seat], role, decision.move), time.monotonic() - began
         if self._closed.wait(0 if asked else self._step_began + self._menu.pace - time.monotonic()):
-            raise _ClosedError
+            raise CancelledError
         moves, seconds = zip(*(choices[role] for role in game.roles), strict=True)
         return manager.advance(list(map(Decision, moves)), seconds)
 
@@ -165,7 +160,7 @@ class MatchRunner:
             self._changed.wait_for(lambda: self._closed.is_set() or not (self._awaited or self.paused))
             self._is_held = False
             if self._closed.is_set():
-                raise _ClosedError
+                raise CancelledError
             return self._answers
 
     def _show(self, moment: Moment, role: str, analysis: Analysis) -> None:

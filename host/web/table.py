@@ -1,13 +1,17 @@
-"""One match on the page, and what a person can do to it."""
+"""The matches that are open on the page, and what a person can do to each."""
 
 import functools
 import logging
+import re
+import secrets
 import threading
+from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from host.layout.survey import grid_of
-from host.players.record import Record, record_of, replay
+from host.layout.grid import grid_of
+from host.players import documents
+from host.players.record import Record, read_record, record_of, replay
 from host.players.seating import by_role, names_by_role
 from host.players.specs import PlayerSpec
 from host.roles import player_roles
@@ -17,7 +21,8 @@ from host.web.menu import HUMAN, Menu, pick, timed
 from host.web.picture import Picture
 from host.web.runner import MatchRunner, MatchStatus, Moment, sliced, steps_of, think
 from host.web.wiring import Wiring
-from propnet import ArgumentError, Error, Game
+from propnet import ArgumentError, Error, Game, SheetError
+from propnet.gdl.source import Source
 
 _ADVISER = PlayerSpec.parse("mcts")
 
@@ -196,3 +201,76 @@ class Table:
             _log.warning("the analysis failed: %s", error)
         finally:
             ended.set()
+
+
+MOST_TABLES = 8
+
+
+class NoTableError(Error):
+    pass
+
+
+class BrokenRulesError(Error):
+    """Has what the editor needs to show the error at its place."""
+
+    def __init__(self, message: str, name: str, rules: str) -> None:
+        super().__init__(message)
+        place = re.match(rf"{re.escape(name)}:([0-9]+):([0-9]+): ", message)
+        self.details: dict[str, object] = {"rules": rules} | (
+            {"line": int(place[1]), "column": int(place[2])} if place else {}
+        )
+
+
+class Tables:
+    """Each `open_` method returns the new table's key."""
+
+    def __init__(self, menu: Menu) -> None:
+        self.menu = menu
+        self._open: OrderedDict[str, Table] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def __getitem__(self, key: str) -> Table:
+        with self._lock:
+            if key not in self._open:
+                raise NoTableError("this match has been closed; pick a game to start another")
+            self._open.move_to_end(key)
+            return self._open[key]
+
+    def open_game(self, name: str) -> str:
+        """The file is read each time, so its edits show."""
+        return self._add(name, Source.from_file(pick(self.menu.games, name, "game")).text)
+
+    def open_rules(self, text: str) -> str:
+        return self._add("pasted", text)
+
+    def open_match(self, name: str) -> str:
+        record = read_record(pick(self.menu.matches, name, "match"))
+        return self._add(record.game, record.rules, record)
+
+    def open_upload(self, data: bytes) -> str:
+        record = documents.decode(data, Record, "the uploaded file")
+        return self._add(record.game, record.rules, record)
+
+    def close(self, key: str) -> None:
+        with self._lock:
+            table = self._open.pop(key, None)
+        if table:
+            table.close()
+
+    def close_all(self) -> None:
+        for key in list(self._open):
+            self.close(key)
+
+    def _add(self, name: str, text: str, record: Record | None = None) -> str:
+        menu, key = self.menu, secrets.token_urlsafe(12)
+        try:
+            game = menu.spec(name, text).load()
+        except SheetError as error:
+            raise BrokenRulesError(str(error), name, text) from None
+        table = Table(game, menu, record)
+        with self._lock:
+            self._open[key] = table
+            unused = list(self._open)[:-MOST_TABLES]
+        for each in unused:
+            self.close(each)
+        return key

@@ -6,8 +6,7 @@ from typing import Any
 from host.players.documents import as_text
 from host.roles import player_roles
 from host.search.match import Step
-from host.web.looks import badge
-from host.web.picture import Clicks
+from host.web.picture import Clicks, badge
 from host.web.runner import MatchStatus, Moment, steps_of
 from host.web.table import Table
 from host.web.wiring import Values

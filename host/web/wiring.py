@@ -8,8 +8,7 @@ from typing import Any
 from propnet import ArgumentError
 from propnet.net.graph import Propnet
 
-Value = bool | None
-"""None where it depends on a move that is not yet made, or on what the viewer may not see."""
+Value = bool | None  # None where it depends on a move that is not yet made, or on what the viewer may not see
 
 _LEAVES = ("base", "input")
 _DEEPEST, _MOST_LINES = 5, 18

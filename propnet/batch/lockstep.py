@@ -25,8 +25,7 @@ class Ply(NamedTuple):
     view: BatchView  # of `after`
 
 
-Policy = Callable[[Turn], Numbers]
-"""Gives a legal move for each game and role."""
+Policy = Callable[[Turn], Numbers]  # gives a legal move for each game and role
 
 
 def lockstep(batch: Batch, rows: Words, policy: Policy, depth_limit: int) -> Iterator[Ply]:

@@ -21,10 +21,8 @@ class Positions(Protocol):
 
     move_offsets: Numbers
     """Where each role's bits start in a row of `legal`. If empty, a row has each role's count of moves."""
-    most_moves: int
-    """In one state, for all roles together."""
-    held_bytes: int
-    """The memory behind the rows."""
+    most_moves: int  # in one state, for all roles together
+    held_bytes: int  # the memory behind the rows
 
     @property
     def lanes(self) -> int:

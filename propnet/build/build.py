@@ -8,7 +8,7 @@ from concurrent.futures import Future, wait
 from typing import Any
 
 from propnet.build.child import BuildBudget, Child
-from propnet.build.stages import Made, Stage, make
+from propnet.build.stages import AnyStage, Made, Stage, make
 from propnet.errors import Error, LimitError
 from propnet.gdl.source import Source
 from propnet.support import cache
@@ -21,10 +21,10 @@ class Build:
 
     def __init__(self, source: Source, budget: BuildBudget) -> None:
         self.source, self._budget = source, budget
-        self._results: dict[Stage[Any], Future[Any]] = {}
+        self._results: dict[AnyStage, Future[Any]] = {}
         self._children: list[Child[Any]] = []
         self._lock = threading.Lock()
-        self._orphaned: list[Stage[Any]] = []  # those that were under way when this process was forked
+        self._orphaned: list[AnyStage] = []  # those that were under way when this process was forked
         weakref.finalize(self, _stop, self._children)
         _BUILDS.add(self)
 
@@ -32,7 +32,7 @@ class Build:
     def cpu_seconds(self) -> float:
         return sum(child.cpu_seconds for child in self._children)
 
-    def start(self, *stages: Stage[Any]) -> None:
+    def start(self, *stages: AnyStage) -> None:
         """Take what the cache has, and make the rest in the background, in this order."""
         with self._lock:
             keys = {}
@@ -48,26 +48,26 @@ class Build:
             if keys:
                 self._make(keys)
 
-    def result(self, stage: Stage[Made], progress: Progress | None = None) -> Made:
+    def result(self, stage: Stage[Any, Made], progress: Progress | None = None) -> Made:
         self.start(stage)
         result: Future[Made] = self._results[stage]
         if progress and not result.done():
             progress(stage.description)
         return result.result()
 
-    def has_ended(self, stage: Stage[Any], *, within: float = 0) -> bool:
+    def has_ended(self, stage: AnyStage, *, within: float = 0) -> bool:
         """Whether a started stage has a result, or has failed."""
         result = self._started(stage)
         return result is not None and bool(wait([result], within).done if within else result.done())
 
-    def if_ready(self, stage: Stage[Made]) -> Made | None:
+    def if_ready(self, stage: Stage[Any, Made]) -> Made | None:
         result = self._started(stage)
         return result.result() if result and result.done() and not result.exception() else None
 
     def stop(self) -> None:
         _stop(self._children)
 
-    def _make(self, keys: dict[Stage[Any], str]) -> None:
+    def _make(self, keys: dict[AnyStage, str]) -> None:
         needs = {stage.need: self.if_ready(stage.need) for stage in keys if stage.need}
         ready = {need: value for need, value in needs.items() if value is not None}
         name, results = self.source.name, {stage: Future[Any]() for stage in keys}
@@ -76,7 +76,7 @@ class Build:
         self._results |= results
         threading.Thread(target=_collect, args=(child, name, results), name="build", daemon=True).start()
 
-    def _started(self, stage: Stage[Made]) -> Future[Made] | None:
+    def _started(self, stage: Stage[Any, Made]) -> Future[Made] | None:
         if self._orphaned:
             self.start()
         return self._results.get(stage)
@@ -88,7 +88,7 @@ class Build:
         self._results = {stage: result for stage, result in self._results.items() if result.done()}
 
 
-def _collect(child: Child[Any], name: str, results: dict[Stage[Any], Future[Any]]) -> None:
+def _collect(child: Child[Any], name: str, results: dict[AnyStage, Future[Any]]) -> None:
     """A failure is the result of all the stages that are not yet made."""
     waiting = list(results)
     try:

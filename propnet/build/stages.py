@@ -6,6 +6,7 @@ The heavy imports are inside the functions, so that only the child process pays 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from propnet.gdl.source import Source
@@ -24,34 +25,31 @@ Made = TypeVar("Made")
 _Needed = TypeVar("_Needed")
 
 
-class Stage(Generic[Made]):
+@dataclass(frozen=True, eq=False)
+class Stage(Generic[_Needed, Made]):
     """`make` is given the result of the stage `need`, or the sheet's `Source` if that is None."""
 
-    def __init__(
-        self,
-        name: str,
-        need: Stage[_Needed] | None,
-        make: Callable[[_Needed], Made],
-        description: str,
-        *,
-        cached: bool = True,
-        per_machine: bool = False,
-    ) -> None:
-        self.name, self.description, self.cached, self._per_machine = name, description, cached, per_machine
-        self.need: Stage[Any] | None = need
-        self.make: Callable[[Any], Made] = make
+    name: str
+    need: Stage[Any, _Needed] | None
+    make: Callable[[_Needed], Made]
+    description: str
+    cached: bool = True
+    per_machine: bool = False
 
     def __reduce__(self) -> str:
         return self.name  # of the constant in this module
 
     def cache_key(self, source: Source) -> str:
         machine = ""
-        if self._per_machine:
+        if self.per_machine:
             from propnet.cpu.codegen.target import Target
 
             machine = repr(Target.of_this_machine())
         # Warnings name the file, so only their stage is tied to the name.
         return cache.key(self.name, source.text, machine, "" if self.need else source.name)
+
+
+AnyStage = Stage[Any, Any]
 
 
 class Grounded(NamedTuple):
@@ -128,10 +126,10 @@ GENERAL = Stage("GENERAL", RULES, _general, "building the playout circuit")
 NATIVE = Stage("NATIVE", PHASED, _native, "compiling machine code", per_machine=True)
 
 
-def make(source: Source, ready: dict[Stage[Any], Any], keys: dict[Stage[Any], str]) -> Iterator[Any]:
+def make(source: Source, ready: dict[AnyStage, Any], keys: dict[AnyStage, str]) -> Iterator[Any]:
     """The child process's work: each stage of `keys` in order, from those that are `ready`."""
 
-    def made(stage: Stage[Any]) -> Any:
+    def made(stage: AnyStage) -> Any:
         if stage not in ready:
             ready[stage] = stage.make(made(stage.need) if stage.need else source)
         return ready[stage]

@@ -9,10 +9,9 @@ from typing import NamedTuple
 from propnet.circuit.circuit import FALSE, Builder, Circuit
 from propnet.circuit.passes.factor import factor, flatten
 from propnet.circuit.passes.move_sets import MoveSet, OneHotMove, abstract_moves, move_inputs
-from propnet.circuit.passes.narrow import narrow
+from propnet.circuit.passes.pairs import narrow, share
 from propnet.circuit.passes.phases import NO_PHASES, Phase, find_phases
 from propnet.circuit.passes.score import ScoreCircuit, split_off_score
-from propnet.circuit.passes.share import share
 from propnet.circuit.picker import dither_bits, pick
 from propnet.circuit.rules import Rules, Vocabulary
 

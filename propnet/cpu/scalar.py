@@ -94,18 +94,10 @@ class ScalarEngine:
 
     def _play(self, job: PlayoutJob, stream: int, stop: Words) -> PlayoutSums:
         live, goal_sums = self._at_rest(), np.zeros((1, len(self._net.move_offsets) - 1), np.int64)
-        copies = self._copies(job.states[0])
+        state, seed = job.states[0], np.uint64(job.seed)
+        copies = self._copies(state)
         steps, cut, faulty = _play_out(
-            self._net,
-            live,
-            copies,
-            job.states[0],
-            job.count,
-            job.depth_limit,
-            np.uint64(job.seed),
-            stream,
-            stop,
-            goal_sums[0],
+            self._net, live, copies, state, job.count, job.depth_limit, seed, stream, stop, goal_sums[0]
         )
         if faulty >= 0:
             raise FaultyStateError(live.values[copies[faulty, STATE] : copies[faulty, DOES]])

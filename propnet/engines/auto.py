@@ -4,10 +4,9 @@ import logging
 import threading
 import time
 from importlib import import_module
-from typing import Any
 
 from propnet.build.build import Build, Progress
-from propnet.build.stages import NATIVE, PHASED, RULES, STEPS, Stage
+from propnet.build.stages import NATIVE, PHASED, RULES, STEPS, AnyStage
 from propnet.engines.choice import STAGES, Engines, Reasoner
 from propnet.errors import Error, LimitError, SheetError
 from propnet.playouts import Tally
@@ -29,7 +28,7 @@ class Auto(Engines):
         self._started = time.monotonic()
         self._on_logic = False
         self._notice: str | None = None
-        self._expected: list[Stage[Any]] = [PHASED, NATIVE]
+        self._expected: list[AnyStage] = [PHASED, NATIVE]
         self._lock = threading.Lock()
 
     @property
@@ -105,7 +104,7 @@ class Auto(Engines):
             self._follow_the_build()
 
     def _ends(
-        self, stage: Stage[Any], seconds: float, progress: Progress | None, slowdown: int = _MOST_SLOWDOWN
+        self, stage: AnyStage, seconds: float, progress: Progress | None, slowdown: int = _MOST_SLOWDOWN
     ) -> bool:
         if progress and not self.build.has_ended(stage):
             progress(stage.description)
@@ -132,7 +131,7 @@ class Auto(Engines):
                     self._announce(f"{self.name} stays on `interpreter`: {failure}")
                 del self._expected[:1]
 
-    def _failure(self, *stages: Stage[Any]) -> Error | None:
+    def _failure(self, *stages: AnyStage) -> Error | None:
         try:
             for stage in stages:
                 self.build.result(stage)

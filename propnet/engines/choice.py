@@ -2,10 +2,10 @@
 
 import threading
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from propnet.build.build import Build, Progress
-from propnet.build.stages import NATIVE, PHASED, RULES, SCALAR, STEPS, Stage
+from propnet.build.stages import NATIVE, PHASED, RULES, SCALAR, STEPS, AnyStage
 from propnet.playouts import Tally
 from propnet.state import State
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 # For each engine: the stages that its propnet waits for, and those that go on in the background.
-STAGES: dict[str, tuple[list[Stage[Any]], list[Stage[Any]]]] = {
+STAGES: dict[str, tuple[list[AnyStage], list[AnyStage]]] = {
     "auto": ([RULES, STEPS], [PHASED, NATIVE]),
     "jit": ([RULES, STEPS, PHASED, NATIVE], []),
     "interpreter": ([RULES, STEPS], [PHASED]),

@@ -16,11 +16,9 @@ from propnet.errors import LimitError
 from propnet.gdl.dependencies import DOES, INIT, LEGAL, NEXT, RESULTS, ROLE, TRUE, Dependencies
 from propnet.gdl.syntax import Atom, Relation, Rule, Sheet
 from propnet.ground.asp import AspCodec
-from propnet.ground.clauses import Clause, clauses_of
-from propnet.ground.demand import with_demands
+from propnet.ground.clauses import Clause, clauses_of, with_demands
 from propnet.ground.estimates import Estimates, RelationSample
-from propnet.ground.program import GroundProgram, program_of
-from propnet.ground.run import GroundingRun, some_of
+from propnet.ground.run import GroundingRun, GroundProgram, program_of, some_of
 from propnet.ground.splitting import SplitPlan, Splitter
 
 MAX_GROUND_RULES = 4_000_000

@@ -8,16 +8,10 @@ from functools import cached_property
 
 from propnet.circuit.arithmetic import Number, add
 from propnet.circuit.circuit import FALSE, TRUE, Builder, Circuit
-from propnet.circuit.passes.narrow import narrow
+from propnet.circuit.passes.pairs import narrow
 from propnet.circuit.passes.phases import NO_PHASES, Phase, find_phases
 from propnet.circuit.picker import DITHER_TERMS
-from propnet.circuit.pipeline import (
-    PASSES,
-    PlayoutCircuits,
-    build_playout,
-    single_step,
-    without,
-)
+from propnet.circuit.pipeline import PASSES, PlayoutCircuits, build_playout, single_step, without
 from propnet.circuit.rules import Rules, Vocabulary
 from propnet.hdl import wire
 from propnet.hdl.mapping import Schedule, cover, schedule

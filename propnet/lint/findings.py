@@ -75,7 +75,3 @@ def of_error(name: str, error: Error, kind: str) -> Finding:
     place = re.match(rf"{re.escape(name)}:(\d+):(\d+): ", str(error))
     line, column = map(int, place.groups()) if place else (None, None)
     return Finding("error", "limit" if isinstance(error, LimitError) else kind, str(error), line, column)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

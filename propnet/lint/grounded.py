@@ -11,7 +11,8 @@ from propnet.gdl import checks
 from propnet.gdl.dependencies import BASE, DOES, GOAL, INPUT, ROLE, TRUE, Dependencies
 from propnet.gdl.source import Remark
 from propnet.gdl.syntax import Atom, Body, Rule, Sheet, Term, atoms, renamed
-from propnet.lint.findings import Finding, Played, counted, of_error
+from propnet.lint.findings import Finding, Played, of_error
+from propnet.support.faults import counted
 
 # No sheet can spell a symbol with a semicolon.
 _OWN_GOAL, _FIRES, _DECLARES = ";goal", ";fires", ";declares"

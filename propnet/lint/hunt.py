@@ -1,10 +1,9 @@
 """The check of a game's play, on its propnet: find each fault, and a short way to it."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from propnet.batch.states import Batch
+from propnet.build.build import Progress
 from propnet.cpu.engine import FaultyStateError, PlayoutJob
 from propnet.lint.findings import CheckSettings, Coverage, Played
 from propnet.lint.survey import Inspector, Path, Survey
@@ -23,7 +22,7 @@ _PROBES_PER_ROUND = 256
 _PATIENCE = 4
 
 
-def hunt_faults(name: str, batch: Batch, settings: CheckSettings, progress: Callable[[str], None]) -> Played:
+def hunt_faults(name: str, batch: Batch, settings: CheckSettings, progress: Progress) -> Played:
     hunt = Hunt(batch, settings)
     hunt.run(progress)
     inspector = hunt.inspector
@@ -128,7 +127,7 @@ class Hunt:
         self._deadline = Deadline(settings.seconds)
         self._nowhere = np.zeros((0, len(self.inspector.roles)), np.int64)
 
-    def run(self, progress: Callable[[str], None]) -> None:
+    def run(self, progress: Progress) -> None:
         progress("searching from the initial state")
         survey = Survey(self.inspector, self._settings.depth_limit)
         self.paths.update(survey.paths)
@@ -144,7 +143,7 @@ class Hunt:
             for fault in [fault for fault in self.paths if fault != CUT]:
                 self._shorten(fault)
 
-    def _play_out(self, progress: Callable[[str], None]) -> None:
+    def _play_out(self, progress: Progress) -> None:
         settings, coverage, start = self._settings, self.coverage, self.inspector.start
         goals, steps, size, aborts = np.zeros(len(self.inspector.roles), np.int64), 0, _LANES, 0
         while (

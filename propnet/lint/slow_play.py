@@ -1,10 +1,11 @@
 """The check of a game's play, one state at a time: for a game that has no propnet."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from propnet.batch.states import Observation
+from propnet.build.build import Progress
 from propnet.engines.choice import Reasoner
 from propnet.lint.findings import CheckSettings, Played
 from propnet.lint.witnesses import CUT, LOOP, PlayFault, Reporter, Witness, abridgements, faults_of
@@ -15,7 +16,7 @@ _GAMES_AFTER_A_FAULT = 500
 _PATIENCE = 300
 
 
-def play(name: str, reasoner: Reasoner, settings: CheckSettings, progress: Callable[[str], None]) -> Played:
+def play(name: str, reasoner: Reasoner, settings: CheckSettings, progress: Progress) -> Played:
     player = _Player(reasoner, settings)
     player.play_out(progress)
     progress("shortening the way to each fault")
@@ -33,7 +34,7 @@ class _Player:
         self._random = np.random.default_rng(settings.seed)
         self._deadline = Deadline(settings.seconds)
 
-    def play_out(self, progress: Callable[[str], None]) -> None:
+    def play_out(self, progress: Progress) -> None:
         coverage, most, roles = self.played.coverage, self._settings.playouts, self._reasoner.roles
         goals, steps = np.zeros(len(roles)), 0
         while coverage.playouts < most and (game := self._walk((), self._settings.depth_limit)):

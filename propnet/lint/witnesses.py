@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from propnet.batch.states import Observation
-from propnet.lint.findings import Coverage, Finding, counted
-from propnet.support.faults import as_score, shown
+from propnet.lint.findings import Coverage, Finding
+from propnet.support.faults import as_score, counted, shown
 
 KINDS = ("no-move", "no-goal", "two-goals", "bad-goal")
 

@@ -16,7 +16,7 @@ DISTINCT: Relation = ("distinct", 2)
 EITHER: Relation = ("or", 0)
 
 
-class Literal:
+class BodyLiteral:
     """An atom, a `DISTINCT`, or an `EITHER` of `branches` whose variables other literals bind."""
 
     __slots__ = ("arguments", "branches", "positive", "relation", "variables")
@@ -26,7 +26,7 @@ class Literal:
         relation: Relation,
         arguments: Terms = (),
         positive: bool = True,
-        branches: tuple[tuple["Literal", ...], ...] = (),
+        branches: tuple[tuple["BodyLiteral", ...], ...] = (),
     ) -> None:
         self.relation, self.arguments, self.positive, self.branches = relation, arguments, positive, branches
         inner = (literal.variables for branch in branches for literal in branch)
@@ -36,11 +36,11 @@ class Literal:
     def binds(self) -> bool:
         return self.positive and self.relation not in (DISTINCT, EITHER)
 
-    def substituted(self, bindings: Mapping[int, Term]) -> "Literal":
+    def substituted(self, bindings: Mapping[int, Term]) -> "BodyLiteral":
         if self.variables.isdisjoint(bindings):
             return self
         branches = tuple(tuple(each.substituted(bindings) for each in branch) for branch in self.branches)
-        return Literal(self.relation, all_substituted(self.arguments, bindings), self.positive, branches)
+        return BodyLiteral(self.relation, all_substituted(self.arguments, bindings), self.positive, branches)
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,11 +48,11 @@ class HornClause:
     """Its variables are negative, which keeps them apart from those of a goal."""
 
     head: Terms
-    body: tuple[Literal, ...]
+    body: tuple[BodyLiteral, ...]
     offset: int
 
 
-def leaves(body: Iterable[Literal]) -> Iterator[Literal]:
+def leaves(body: Iterable[BodyLiteral]) -> Iterator[BodyLiteral]:
     for literal in body:
         if literal.relation == EITHER:
             for branch in literal.branches:
@@ -111,10 +111,12 @@ def clause_of(rule: Rule) -> HornClause:
             return sys.intern(original)
         return numbers.setdefault(original.name, -1 - len(numbers))
 
-    def literal(original: syntax.Literal) -> Literal:
+    def literal(original: syntax.Literal) -> BodyLiteral:
         if isinstance(original, Or):
-            return Literal(EITHER, branches=tuple(tuple(map(literal, each)) for each in original.branches))
+            return BodyLiteral(
+                EITHER, branches=tuple(tuple(map(literal, each)) for each in original.branches)
+            )
         relation = DISTINCT if isinstance(original, Distinct) else original.relation
-        return Literal(relation, tuple(map(term, original.arguments)), original.positive)
+        return BodyLiteral(relation, tuple(map(term, original.arguments)), original.positive)
 
     return HornClause(tuple(map(term, rule.head.arguments)), tuple(map(literal, rule.body)), rule.head.offset)

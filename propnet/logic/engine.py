@@ -9,8 +9,7 @@ from propnet.gdl.dependencies import INIT, NEXT
 from propnet.gdl.syntax import Sheet
 from propnet.logic.clauses import clause_of
 from propnet.logic.evaluator import Evaluator, Fluents
-from propnet.logic.spelling import TermSpelling
-from propnet.logic.terms import Term, unifier
+from propnet.logic.terms import Term, TermSpelling, unifier
 from propnet.playouts import Tally
 from propnet.state import State
 from propnet.support import faults

@@ -11,12 +11,11 @@ from propnet.errors import LimitError, SheetError
 from propnet.gdl.dependencies import GOAL, INIT, LEGAL, NEXT, ROLE, SEES, TERMINAL
 from propnet.gdl.syntax import Sheet, atoms
 from propnet.logic import planner
-from propnet.logic.census import Census
 from propnet.logic.limits import MAX_WORK, ExceededError
 from propnet.logic.planner import Planner
 from propnet.logic.program import GeneratedCode
 from propnet.logic.recursion import ParadoxError
-from propnet.logic.rulebook import Rulebook
+from propnet.logic.rulebook import Census, Rulebook
 from propnet.logic.subgoals import Subgoal, everything
 from propnet.logic.terms import Term, Terms
 

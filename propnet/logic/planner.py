@@ -5,10 +5,9 @@ from collections import Counter
 from collections.abc import Set
 from typing import NamedTuple
 
-from propnet.logic.census import Census
-from propnet.logic.clauses import DISTINCT, EITHER, Literal, leaves
+from propnet.logic.clauses import DISTINCT, EITHER, BodyLiteral, leaves
 from propnet.logic.limits import CALL_WORK
-from propnet.logic.rulebook import Lifetime, Rulebook
+from propnet.logic.rulebook import Census, Lifetime, Rulebook
 from propnet.logic.subgoals import Call, Instance, Subgoal, call_of, instances
 from propnet.logic.terms import variables
 
@@ -32,7 +31,7 @@ class JoinCost(NamedTuple):
 class JoinStep(NamedTuple):
     """With `whole`, the call's goal is solved once with its inputs free, and then read through an index."""
 
-    literal: Literal
+    literal: BodyLiteral
     call: Call | None  # if the literal is derived
     whole: bool
     rows: float  # expected after it
@@ -152,7 +151,9 @@ class Planner:
         done = beam[0]
         return JoinPlan(done.steps, wanted, JoinCost(1 + (done.work + done.rows) / calls, done.rows / calls))
 
-    def _option(self, goal: Subgoal, literal: Literal, bound: Set[int], wanted: Set[int]) -> _Option | None:
+    def _option(
+        self, goal: Subgoal, literal: BodyLiteral, bound: Set[int], wanted: Set[int]
+    ) -> _Option | None:
         if not literal.binds and literal.variables != bound:
             return None
         if literal.relation == DISTINCT:
@@ -167,7 +168,7 @@ class Planner:
         rows = option.rows if literal.positive else max(1 - option.rows, 0.3)
         return option._replace(rows=max(rows, _RAREST))
 
-    def _derived(self, caller: Subgoal, literal: Literal, bound: Set[int], wanted: Set[int]) -> _Option:
+    def _derived(self, caller: Subgoal, literal: BodyLiteral, bound: Set[int], wanted: Set[int]) -> _Option:
         book = self._book
         call = call_of(book, caller.relation, literal, bound, wanted)
         goal = call.goal
@@ -189,7 +190,7 @@ def _guess(goal: Subgoal) -> JoinCost:
     return JoinCost(30 * 10**outputs, 0.5 * 6**outputs)
 
 
-def _extended(partial: _Partial, index: int, literal: Literal, option: _Option) -> _Partial:
+def _extended(partial: _Partial, index: int, literal: BodyLiteral, option: _Option) -> _Partial:
     keys = 1.0
     for variable in literal.variables.intersection(partial.spread):
         keys = min(keys * partial.spread[variable], _MOST_ROWS)

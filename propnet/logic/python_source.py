@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence, Set
 from typing import Any, Protocol
 
 from propnet.gdl.dependencies import DOES, TRUE
-from propnet.logic.clauses import DISTINCT, EITHER, Literal
+from propnet.logic.clauses import DISTINCT, EITHER, BodyLiteral
 from propnet.logic.limits import ANSWER_WORK, CALL_WORK
 from propnet.logic.planner import JoinPlan, JoinStep, freed
 from propnet.logic.rulebook import Lifetime, Rulebook
@@ -264,7 +264,7 @@ class GoalWriter:
             number, key, f"cycle{number}.{'so_far' if positive else 'assumed'}(recursive{number}, k)"
         )
 
-    def _test(self, literal: Literal) -> str:
+    def _test(self, literal: BodyLiteral) -> str:
         """An expression for a literal whose variables are all bound."""
         text, arguments = self._text, literal.arguments
         if literal.relation == EITHER:
@@ -283,5 +283,5 @@ class GoalWriter:
             row, rows = text.build(arguments), self._linker.constant(self._book.facts[literal.relation])
         return f"{row} {'in' if literal.positive else 'not in'} {rows}"
 
-    def _all_of(self, literals: Iterable[Literal]) -> str:
+    def _all_of(self, literals: Iterable[BodyLiteral]) -> str:
         return " and ".join(map(self._test, literals)) or "True"

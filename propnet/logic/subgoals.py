@@ -5,7 +5,7 @@ from collections.abc import Iterator, Set
 from typing import NamedTuple
 
 from propnet.gdl.syntax import Relation
-from propnet.logic.clauses import Literal
+from propnet.logic.clauses import BodyLiteral
 from propnet.logic.rulebook import Rulebook
 from propnet.logic.terms import Term, Terms, all_substituted, size, unifier, variables
 
@@ -37,7 +37,7 @@ class Instance(NamedTuple):
 
     inputs: Terms
     outputs: Terms
-    body: tuple[Literal, ...]
+    body: tuple[BodyLiteral, ...]
     offset: int
 
 
@@ -54,7 +54,9 @@ def instances(book: Rulebook, goal: Subgoal) -> Iterator[Instance]:
             yield Instance(terms[: goal.inputs], terms[goal.inputs :], body, clause.offset)
 
 
-def call_of(book: Rulebook, caller: Relation, literal: Literal, bound: Set[int], wanted: Set[int]) -> Call:
+def call_of(
+    book: Rulebook, caller: Relation, literal: BodyLiteral, bound: Set[int], wanted: Set[int]
+) -> Call:
     """How to call a derived literal, given the `bound` variables and those `wanted` by what follows."""
     arguments = literal.arguments
     if literal.relation not in book.cycles and size(arguments) <= _LARGEST_PATTERN:
@@ -67,12 +69,12 @@ def call_of(book: Rulebook, caller: Relation, literal: Literal, bound: Set[int],
     return _call(literal, bound, literal.variables if compounds - passed else wanted, passed, compounds)
 
 
-def check_of(book: Rulebook, literal: Literal) -> Call:
+def check_of(book: Rulebook, literal: BodyLiteral) -> Call:
     """How to call a derived literal whose variables are all bound, for a yes or a no."""
     return call_of(book, ("", 0), literal, literal.variables, frozenset())
 
 
-def lookup_of(literal: Literal, bound: Set[int], wanted: Set[int]) -> Call:
+def lookup_of(literal: BodyLiteral, bound: Set[int], wanted: Set[int]) -> Call:
     """A call whose symbols are inputs too, so that many literals share one index or function."""
     symbols: dict[int, Term] = {}
     unused = itertools.count(max(literal.variables, default=0) + 1)
@@ -83,7 +85,7 @@ def lookup_of(literal: Literal, bound: Set[int], wanted: Set[int]) -> Call:
             return variable
         return (term[0], *map(lifted, term[1:])) if isinstance(term, tuple) else term
 
-    general = Literal(literal.relation, tuple(map(lifted, literal.arguments)))
+    general = BodyLiteral(literal.relation, tuple(map(lifted, literal.arguments)))
     call = _call(general, symbols.keys() | literal.variables.intersection(bound), wanted, set(), set())
     return call._replace(inputs=all_substituted(call.inputs, symbols))
 
@@ -94,7 +96,9 @@ def _symbols_in(arguments: Terms) -> int:
     )
 
 
-def _call(literal: Literal, bound: Set[int], wanted: Set[int], passed: Set[Term], opaque: Set[Term]) -> Call:
+def _call(
+    literal: BodyLiteral, bound: Set[int], wanted: Set[int], passed: Set[Term], opaque: Set[Term]
+) -> Call:
     """The `passed` terms are inputs. The `opaque` ones are not looked into: the rest of them are outputs."""
     inputs: dict[Term, None] = {}
     outputs: dict[Term, None] = {}

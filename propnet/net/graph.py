@@ -7,7 +7,8 @@ In a large game it may be `permanent`: it always holds, and the gates take that 
 An `and` with no inputs is true, and an `or` with none is false.
 """
 
-from typing import Any, TypeAlias
+import json
+from typing import Any, BinaryIO, TypeAlias
 
 import networkx as nx
 
@@ -43,3 +44,29 @@ def graph_of(network: Network) -> Propnet:
     )
     graph.add_edges_from((number[transition], number[base]) for transition, base in network.latches)
     return graph
+
+
+_SHAPES = {
+    "base": "box", "input": "invhouse", "and": "ellipse", "or": "diamond", "not": "invtriangle",
+    "transition": "cds", "legal": "house", "goal": "octagon", "sees": "note", "terminal": "doubleoctagon",
+}  # fmt: skip
+
+
+def write_graphml(graph: Propnet, file: BinaryIO) -> None:
+    """GraphML has no lists, so the graph's `roles` are written as one JSON string."""
+    view = nx.subgraph_view(graph)
+    view.graph = {"roles": json.dumps(graph.graph["roles"], ensure_ascii=False)}
+    nx.write_graphml_xml(view, file)
+
+
+def write_dot(graph: Propnet, file: BinaryIO) -> None:
+    file.write(b"digraph propnet {\n")
+    for node, attributes in graph.nodes(data=True):
+        kind = attributes["kind"]
+        # Graphviz reads backslash escapes and HTML entities in a label.
+        label = (
+            attributes.get("sentence", kind).replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")
+        )
+        file.write(f'  {node} [kind="{kind}", shape={_SHAPES[kind]}, label="{label}"];\n'.encode())
+    file.writelines(f"  {source} -> {target};\n".encode() for source, target in graph.edges)
+    file.write(b"}\n")

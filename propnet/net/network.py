@@ -7,7 +7,7 @@ from propnet.gdl import checks
 from propnet.gdl.dependencies import DOES, GOAL, INIT, LEGAL, NEXT, SEES, TERMINAL, TRUE
 from propnet.gdl.kif import natural_order
 from propnet.gdl.syntax import Relation
-from propnet.ground.program import GroundProgram
+from propnet.ground.run import GroundProgram
 from propnet.net import gates as constants
 from propnet.net.atoms import define_atoms
 from propnet.net.gates import Gates, Node

@@ -1,11 +1,10 @@
 """A simulation behind a pseudo-terminal, where a driver takes it for a board."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import select
 import threading
+from typing import Self
 
 from propnet.hdl.tools import ToolError
 from propnet.sim.simulators import Simulation
@@ -34,7 +33,7 @@ class VirtualBoard:
         self._thread = threading.Thread(target=self._serve, name="virtual board", daemon=True)
         self._thread.start()
 
-    def __enter__(self) -> VirtualBoard:
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:

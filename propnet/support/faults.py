@@ -63,3 +63,7 @@ def described(state: State) -> str:
     if sum(map(len, fluents)) + len(fluents) <= _LINE_WIDTH // 2:
         return f"the state {' '.join(fluents)}"
     return f"the state\n{shown(fluents, _MOST_SHOWN, '  ')}"
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"

@@ -26,8 +26,7 @@ from host.search.source import CpuSource
 from propnet.hdl import wire
 from propnet.hdl.design import Design, Ring
 from propnet.hdl.messages import Job, as_number
-from propnet.sim.check import record
-from propnet.sim.model import CoreModel
+from propnet.sim.check import CoreModel, record
 from propnet.sim.simulators import simulate
 from propnet.sim.virtual_board import VirtualBoard
 from tests.support.boards import StandIn, Unreliable

@@ -10,8 +10,7 @@ from propnet.circuit.arithmetic import add, count_ones, exactly_one, scaled
 from propnet.circuit.circuit import Builder
 from propnet.circuit.passes.factor import factor, flatten
 from propnet.circuit.passes.move_sets import OneHotMove, abstract_moves, move_inputs
-from propnet.circuit.passes.narrow import narrow
-from propnet.circuit.passes.share import share
+from propnet.circuit.passes.pairs import narrow, share
 from propnet.circuit.pipeline import PASSES, after_each_pass, without
 from propnet.engines.net import compile_batch
 from tests.support.bundled import bundled

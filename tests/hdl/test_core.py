@@ -12,7 +12,7 @@ from propnet.hdl.design import Ring
 from propnet.hdl.gateware.core import Core
 from propnet.hdl.gateware.generator import Dither, SoftwareGenerator
 from propnet.hdl.messages import Codec, Job, Totals, initial_state
-from propnet.sim.model import CoreModel, pickers_of
+from propnet.sim.check import CoreModel, pickers_of
 from tests.support.bundled import bundled
 from tests.support.hardware import RACE, blueprint_of
 from tests.support.random_sheets import random_sheet

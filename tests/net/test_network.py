@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from propnet import loads
-from propnet.net.export import write_dot, write_graphml
+from propnet.net.graph import write_dot, write_graphml
 from tests.support.agreement import random_match
 from tests.support.bundled import bundled, naive
 

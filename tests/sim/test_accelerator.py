@@ -14,8 +14,7 @@ from propnet.hdl import messages, wire
 from propnet.hdl.design import Design, Ring
 from propnet.hdl.messages import Job, initial_state
 from propnet.sim.bench import MismatchError, one_core_of, throughput
-from propnet.sim.check import check, check_jobs, check_steps, record
-from propnet.sim.model import CoreModel
+from propnet.sim.check import CoreModel, check, check_jobs, check_steps, record
 from propnet.sim.simulators import simulate
 from tests.support.bundled import bundled
 from tests.support.hardware import RACE, bench, blueprint_of, design

@@ -6,7 +6,7 @@ from collections import Counter
 from propnet import ArgumentError, RuleError
 from propnet.hdl import messages, wire
 from propnet.hdl.messages import Job, Totals
-from propnet.sim.model import CoreModel
+from propnet.sim.check import CoreModel
 
 
 class StandIn:

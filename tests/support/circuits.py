@@ -5,8 +5,7 @@ from operator import and_, xor
 from random import Random
 
 from propnet.circuit.circuit import AND, Builder
-from propnet.circuit.passes.narrow import narrow
-from propnet.circuit.passes.share import share
+from propnet.circuit.passes.pairs import narrow, share
 
 
 def evaluate(circuit, inputs, lanes):

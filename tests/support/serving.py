@@ -7,8 +7,8 @@ import threading
 from urllib.parse import urlsplit
 
 from host.players.specs import PlayerSpec
+from host.server import ServerSettings
 from host.server.http import serving
-from host.server.settings import ServerSettings
 
 PATIENCE = 120  # only a hang reaches it
 

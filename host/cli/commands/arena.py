@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import propnet
 from host.arena.plan import ArenaPlan, PlannedGame, check, code_of, labels
-from host.cli import naming, options, terminal
+from host.cli import options, terminal
 from host.players.documents import as_text
 from host.players.record import Record
 from host.players.specs import GameSpec
@@ -19,8 +19,8 @@ from host.roles import player_roles
 from propnet.playouts import DEPTH_LIMIT
 
 if TYPE_CHECKING:
-    from host.arena.executors import Workers
     from host.arena.results import Result
+    from host.arena.run import Workers
     from host.arena.schedule import Fixtures
     from host.arena.store import Store
 
@@ -31,15 +31,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "games", nargs="*", metavar="GAME", help=f"{options.GAME_HELP}; with none, report on the store"
     )
-    parser.add_argument(
-        "-p", "--players", nargs="+", type=naming.player, metavar="PLAYER", help=naming.ANY_PROGRAM
-    )
-    parser.add_argument(
+    options.add(parser, "-p --players", options.player, "PLAYER", options.ANY_PROGRAM, nargs="+")
+    options.add_count(
+        parser,
         "--rounds",
-        type=options.whole_number(1, 1_000_000),
+        1_000_000,
+        "in a round, each pairing plays each game once in each rotation of seats",
         default=5,
-        metavar="N",
-        help="in a round, each pairing plays each game once in each rotation of seats (default: %(default)s)",
     )
     parser.add_argument(
         "--pairing",
@@ -48,19 +46,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="every pairing in each round, or only the one that would teach the ratings most "
         "(default: %(default)s)",
     )
-    parser.add_argument(
+    options.add(
+        parser,
         "--store",
-        type=Path,
+        Path,
+        "FOLDER",
+        "where matches are kept; a run that is there already resumes",
         default=Path("arena"),
-        metavar="FOLDER",
-        help="where matches are kept; a run that is there already resumes (default: %(default)s)",
     )
-    naming.add_clocks(parser, "each player's")
-    parser.add_argument(
+    options.add_clocks(parser, "each player's")
+    options.add_count(
+        parser,
         "--jobs",
-        type=options.whole_number(1, 10_000),
-        metavar="N",
-        help="matches at a time (default: as many as the cores, or the cluster, have room for)",
+        10_000,
+        "matches at a time (default: as many as the cores, or the cluster, have room for)",
     )
     parser.add_argument("--scheduler", metavar="ADDRESS", help="play on the Dask cluster there")
     options.add_depth_limit(parser, otherwise=f"{DEPTH_LIMIT}, or that of the stored run")
@@ -104,14 +103,13 @@ def _planned(arguments: argparse.Namespace) -> tuple[list[GameSpec], ArenaPlan]:
         game = options.load_game(name, "logic")
         for spec in arguments.players:
             spec.check_fits(game)
-        budget = arguments.build_seconds, arguments.build_megabytes
-        sheets.append(GameSpec(as_text(game.name), game.text, arguments.engine, *budget))
+        sheets.append(GameSpec(as_text(game.name), game.text, **options.for_loading(arguments)))
         games.append(PlannedGame.of(sheets[-1].name, sheets[-1].text, len(player_roles(game))))
     plan = ArenaPlan(
         games=tuple(games),
         players=labels(arguments.players),
         pairing=arguments.pairing,
-        clocks=naming.clocks(arguments, arguments.players),
+        clocks=options.clocks(arguments, arguments.players),
         seed=arguments.seed,
         depth_limit=arguments.depth_limit or depth_limit_in(arguments.store),
         engine=arguments.engine,
@@ -148,13 +146,13 @@ def _play(
 
 
 def _workers(arguments: argparse.Namespace) -> contextlib.AbstractContextManager[Workers]:
-    from host.arena import executors
+    from host.arena import run
 
     if arguments.scheduler:
-        return executors.cluster(arguments.scheduler, arguments.jobs)
+        return run.cluster(arguments.scheduler, arguments.jobs)
     # A match's players think one at a time.
     threads = max(spec.options.get("threads", 1) for spec in arguments.players)
-    return executors.local(arguments.jobs or max(options.usable_cores() // threads, 1))
+    return run.local(arguments.jobs or max(options.usable_cores() // threads, 1))
 
 
 def _warn_of_faults(record: Record, path: Path) -> None:
@@ -169,7 +167,7 @@ def _warn_of_faults(record: Record, path: Path) -> None:
 
 def _report(store: Store, results: list[Result], arguments: argparse.Namespace) -> int:
     from host.arena.standings import standings
-    from host.cli.drawing.standings import draw_standings
+    from host.cli.standings import draw_standings
 
     table = standings(store.plan, results)
     if arguments.json:

@@ -1,12 +1,8 @@
 """Measure random playouts a second from a game's first position."""
 
-from __future__ import annotations
-
 import argparse
 import time
 from dataclasses import asdict, dataclass
-
-from rich.table import Column, Table
 
 import propnet
 from host.cli import options, terminal
@@ -38,17 +34,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--engine", nargs="+", choices=engines, default=engines, help="one or more (default: all)"
     )
-    parser.add_argument(
+    options.add_count(
+        parser,
         "--threads",
+        MOST_THREADS,
+        "one or more numbers of threads (default: 1)",
         nargs="+",
-        type=options.whole_number(1, MOST_THREADS),
         default=[1],
-        metavar="N",
-        help="one or more numbers of threads (default: 1)",
     )
-    parser.add_argument(
-        "--seconds", type=options.seconds, default=1.0, help="for each measurement (default: %(default)s)"
-    )
+    options.add_seconds(parser, "--seconds", "for each measurement", 1.0)
     parser.add_argument("--search", action="store_true", help="also measure the rate inside tree search")
     options.add_json(parser)
 
@@ -86,17 +80,8 @@ def _measure(
         cut += result.cut
         steps += result.mean_length * result.count
     in_search = _search_rate(game, threads, arguments.seconds) if arguments.search else None
-    return _Measurement(
-        game.engine,
-        threads,
-        load_seconds,
-        playouts,
-        cut,
-        seconds,
-        playouts / seconds,
-        steps / seconds,
-        in_search,
-    )
+    rates = playouts / seconds, steps / seconds, in_search
+    return _Measurement(game.engine, threads, load_seconds, playouts, cut, seconds, *rates)
 
 
 def _round_size(game: propnet.Game, threads: int, seconds: float) -> int:
@@ -123,9 +108,7 @@ def _search_rate(game: propnet.Game, threads: int, seconds: float) -> float:
 def _print(game: propnet.Game, measurements: list[_Measurement]) -> None:
     searched = measurements[0].search_playouts_per_second is not None
     headings = ["threads", "load", "playouts/s", "steps/s", *(["in search"] if searched else [])]
-    table = Table(
-        "engine", *(Column(heading, justify="right") for heading in headings), box=None, pad_edge=False
-    )
+    table = terminal.table("engine", *headings)
     for row in measurements:
         rates = (row.playouts_per_second, row.steps_per_second, row.search_playouts_per_second)
         shown = [terminal.short_number(rate) for rate in rates if rate is not None]

@@ -1,32 +1,25 @@
 """Find a rule sheet's mistakes: in its text, in its ground rules, and in a million random games."""
 
-from __future__ import annotations
-
 import argparse
 import logging
 from dataclasses import asdict
 
 from host.cli import options, terminal
 from propnet.build.child import BuildBudget
-from propnet.lint.findings import CheckSettings, Coverage, Finding, counted
+from propnet.lint.findings import CheckSettings, Coverage, Finding
+from propnet.support.faults import counted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_game(parser)
-    parser.add_argument(
+    options.add_count(
+        parser,
         "--playouts",
-        type=options.whole_number(1, 10**12),
+        10**12,
+        f"how many random games to play (default: {CheckSettings.playouts:,})",
         default=CheckSettings.playouts,
-        metavar="N",
-        help=f"how many random games to play (default: {CheckSettings.playouts:,})",
     )
-    parser.add_argument(
-        "--seconds",
-        type=options.seconds,
-        default=CheckSettings.seconds,
-        metavar="S",
-        help="stop the random games after this long (default: %(default)g)",
-    )
+    options.add_seconds(parser, "--seconds", "stop the random games after this long", CheckSettings.seconds)
     parser.add_argument("--strict", action="store_true", help="fail on a warning too")
     options.add_depth_limit(parser, otherwise=options.AS_NEEDED)
     options.add_seed(parser, default=CheckSettings.seed)

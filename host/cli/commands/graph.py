@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from propnet.net.export import write_dot, write_graphml
+    from propnet.net.graph import write_dot, write_graphml
 
     path: Path | None = arguments.output
     options.check_output(path, "the graph", arguments.game)

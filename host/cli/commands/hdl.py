@@ -1,7 +1,5 @@
 """Write a game as Verilog: the bare net, or the whole accelerator."""
 
-from __future__ import annotations
-
 import argparse
 import sys
 from dataclasses import replace

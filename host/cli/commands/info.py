@@ -1,7 +1,5 @@
 """Describe a game: its roles, its size as a propnet and as a circuit, and its first position."""
 
-from __future__ import annotations
-
 import argparse
 from collections import Counter
 from itertools import pairwise
@@ -9,7 +7,7 @@ from typing import Any
 
 import propnet
 from host.cli import options, terminal
-from host.cli.drawing.position import PositionArtist
+from host.cli.drawing import PositionArtist
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

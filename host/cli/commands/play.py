@@ -1,7 +1,5 @@
 """Play one match, against the computer or between any players, or replay a stored one."""
 
-from __future__ import annotations
-
 import argparse
 import contextlib
 import sys
@@ -10,9 +8,8 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 import propnet
-from host.cli import hardware, naming, options, terminal
-from host.cli.commentary import Commentary, PrivateCommentary
-from host.cli.keyboard import Keyboard
+from host.cli import hardware, options, terminal
+from host.cli.commentary import Commentary, Keyboard, PrivateCommentary
 from host.imports import describe
 from host.players import documents
 from host.players.record import read_record, record_of, replay
@@ -28,18 +25,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     what.add_argument("game", nargs="?", metavar="GAME", help=options.GAME_HELP)
     what.add_argument("--replay", type=Path, metavar="FILE", help="show and verify a stored match")
     options.add_build_budget(parser)
-    parser.add_argument(
-        "-p",
-        "--players",
-        nargs="+",
-        type=naming.player,
-        metavar="PLAYER",
-        help="one a role, in the sheet's order; the last also takes any roles left over. A player is human, "
-        f"{naming.ANY_PROGRAM} (default: `human mcts` on a terminal, otherwise `mcts`; `sampling` where "
+    options.add(
+        parser,
+        "-p --players",
+        options.player,
+        "PLAYER",
+        "one a role, in the sheet's order; the last also takes any roles left over. A player is human, "
+        f"{options.ANY_PROGRAM} (default: `human mcts` on a terminal, otherwise `mcts`; `sampling` where "
         "information is hidden)",
+        nargs="+",
     )
     parser.add_argument("--record", type=Path, metavar="FILE", help="store the match, for --replay")
-    naming.add_clocks(parser, "a remote player's")
+    options.add_clocks(parser, "a remote player's")
     hardware.add_port(parser, "play the searches' playouts on the board there")
     hardware.add_baud(parser)
     options.add_depth_limit(parser)
@@ -82,7 +79,7 @@ def _play(
     # With --json, a person still needs to see the board.
     screen = terminal.console(stderr=arguments.json)
     screen.quiet = arguments.json and "human" not in names
-    naming.find_code_here(specs)
+    options.find_code_here(specs)
     with contextlib.ExitStack() as stack:
         if arguments.json:  # a user's player may print
             stack.enter_context(contextlib.redirect_stdout(sys.stderr))
@@ -92,7 +89,7 @@ def _play(
                 [_on_the_board(spec, arguments) for spec in specs],
                 seed=arguments.seed,
                 depth_limit=arguments.depth_limit,
-                clocks=naming.clocks(arguments, specs),
+                clocks=options.clocks(arguments, specs),
                 dialogue=Keyboard(screen),
                 warn=lambda message: terminal.complain("warning", message),
             )
@@ -125,11 +122,17 @@ class _Shown(Follower):
 
     def __init__(self, player: Player, name: str) -> None:
         self._player, self._name = player, name
+        self._follower = player if isinstance(player, Follower) else Follower()
 
     def begin(self, role: str) -> None:
-        if isinstance(self._player, Follower):
-            with terminal.progress(f"{role} is getting ready"):
-                self._player.begin(role)
+        with terminal.progress(f"{role} is getting ready"):
+            self._follower.begin(role)
+
+    def observe(self, moves: Sequence[str], *, last: bool) -> None:
+        self._follower.observe(moves, last=last)
+
+    def end(self) -> None:
+        self._follower.end()
 
     def choose_from(self, view: View) -> Decision:
         return self.choose(view, view.role)
@@ -143,14 +146,6 @@ class _Shown(Follower):
         except (Exception, SystemExit) as error:
             raise propnet.Error(f"{self._name} failed as {role}: {describe(error)}") from error
 
-    def observe(self, moves: Sequence[str], *, last: bool) -> None:
-        if isinstance(self._player, Follower):
-            self._player.observe(moves, last=last)
-
-    def end(self) -> None:
-        if isinstance(self._player, Follower):
-            self._player.end()
-
 
 def _replay(arguments: argparse.Namespace) -> int:
     if arguments.players or arguments.record or arguments.port:
@@ -160,7 +155,7 @@ def _replay(arguments: argparse.Namespace) -> int:
     record = read_record(arguments.replay)
     # A few steps are not worth a build.
     engine = "logic" if arguments.engine == "auto" else arguments.engine
-    sheet = GameSpec(record.game, record.rules, engine, arguments.build_seconds, arguments.build_megabytes)
+    sheet = replace(GameSpec(record.game, record.rules, **options.for_loading(arguments)), engine=engine)
     try:
         with terminal.progress(f"Loading {record.game}"):
             game = sheet.load()

@@ -1,52 +1,44 @@
 """Be a player for a General Game Playing manager, until Ctrl-C."""
 
-from __future__ import annotations
-
 import argparse
 import contextlib
 import re
 import socket
 
 import propnet
-from host.cli import naming, options, terminal
+from host.cli import options, terminal
 from host.players.specs import GGP_PORT, PlayerSpec
-from host.server.settings import ServerSettings
+from host.server import ServerSettings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "-p",
-        "--player",
-        type=naming.player,
-        metavar="PLAYER",
-        help=f"{naming.BUILT_IN}; or module:Class (default: mcts, on every core)",
+    options.add(
+        parser,
+        "-p --player",
+        options.player,
+        "PLAYER",
+        f"{options.BUILT_IN}; or module:Class (default: mcts, on every core)",
     )
-    parser.add_argument(
+    options.add(
+        parser,
         "--host",
-        type=_word,
+        _word,
+        None,
+        "the address to listen on; 0.0.0.0 lets other machines in",
         default="127.0.0.1",
-        help="the address to listen on; 0.0.0.0 lets other machines in (default: %(default)s)",
     )
-    parser.add_argument(
-        "--port",
-        type=options.whole_number(0, 65535),
-        default=GGP_PORT,
-        help="the TCP port; 0 takes any that is free (default: %(default)s)",
+    options.add_count(
+        parser, "--port", 65535, "the TCP port; 0 takes any that is free", least=0, default=GGP_PORT
     )
     parser.add_argument("--name", type=_word, default=ServerSettings.name, help="(default: %(default)s)")
-    parser.add_argument(
-        "--margin",
-        type=options.clock,
-        default=ServerSettings.margin,
-        metavar="SECONDS",
-        help="stop searching this long before the play clock ends (default: %(default)g)",
+    options.add_clock(
+        parser, "--margin", "stop searching this long before the play clock ends", ServerSettings.margin
     )
-    parser.add_argument(
+    options.add_clock(
+        parser,
         "--patience",
-        type=options.clock,
-        default=ServerSettings.patience,
-        metavar="SECONDS",
-        help="be free again when the manager is silent for both clocks and this long (default: %(default)g)",
+        "be free again when the manager is silent for both clocks and this long",
+        ServerSettings.patience,
     )
     parser.add_argument("--no-ponder", action="store_true", help="think only when asked for a move")
     options.add_depth_limit(parser)
@@ -63,7 +55,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise propnet.ArgumentError(f"{player} is a server already; give that address to the manager")
     if player.kind == "human":
         raise propnet.ArgumentError("a server has no keyboard; play against one with `propnet play`")
-    naming.find_code_here([player])
+    options.find_code_here([player])
     options.show_notes()
     settings = ServerSettings(
         player,
@@ -73,9 +65,7 @@ def run(arguments: argparse.Namespace) -> int:
         ponder=not arguments.no_ponder,
         seed=arguments.seed,
         depth_limit=arguments.depth_limit,
-        engine=arguments.engine,
-        build_seconds=arguments.build_seconds,
-        build_megabytes=arguments.build_megabytes,
+        **options.for_loading(arguments),
     )
     asyncio.run(_serve(settings, arguments.host, arguments.port))
     return 0

@@ -30,11 +30,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--serve", action="store_true", help="be a board behind a pseudo-terminal, until Ctrl-C"
     )
     mode.add_argument("--vcd", type=Path, metavar="FILE", help="also write the waveforms of one short job")
-    parser.add_argument(
+    options.add_count(
+        parser,
         "--games",
-        type=options.whole_number(1, 10_000),
-        metavar="N",
-        help="recorded playouts, each checked step by step and by a seeded job (default: 8; 1 on amaranth)",
+        10_000,
+        "recorded playouts, each checked step by step and by a seeded job (default: 8; 1 on amaranth)",
     )
     hardware.add_simulator(parser)
     hardware.add_shape(parser, default_cores="1")

@@ -32,19 +32,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FLUENT",
         help="solve the state where these hold, which may be as `check` prints it (default: the first)",
     )
-    parser.add_argument(
-        "--states",
-        type=options.whole_number(1, 10**9),
-        default=MOST_STATES,
-        metavar="N",
-        help="refuse a game that has more (default: %(default)s)",
-    )
-    parser.add_argument(
-        "--seconds",
-        type=options.seconds,
-        default=MOST_SECONDS,
-        help="refuse a game that takes longer (default: %(default)s)",
-    )
+    options.add_count(parser, "--states", 10**9, "refuse a game that has more", default=MOST_STATES)
+    options.add_seconds(parser, "--seconds", "refuse a game that takes longer", MOST_SECONDS)
     options.add_json(parser)
 
 

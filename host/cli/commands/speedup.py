@@ -6,14 +6,12 @@ import argparse
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
-from rich.table import Column, Table
-
 import propnet
 from host.cli import hardware, options, terminal
 from propnet.sim.simulators import fastest
 
 if TYPE_CHECKING:
-    from host.board.speed import Rate
+    from host.board.connection import Rate
 
 _BASELINES = ("scalar", "jit")
 
@@ -30,9 +28,7 @@ class _Hardware:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_game(parser)
     hardware.add_port(parser, "measure the board there, instead of projecting")
-    parser.add_argument(
-        "--seconds", type=options.seconds, default=2.0, help="for each measurement (default: %(default)s)"
-    )
+    options.add_seconds(parser, "--seconds", "for each measurement", 2.0)
     hardware.add_build(parser, default_board="ulx3s-85f")
     hardware.add_simulator(parser)
     options.add_build_budget(parser)
@@ -40,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from host.board.speed import engine_rate
+    from host.board.connection import engine_rate
 
     game = options.load_game(arguments.game, "interpreter", arguments)
     found = _measured(game, arguments) if arguments.port else _projected(game, arguments)
@@ -67,7 +63,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _measured(game: propnet.Game, arguments: argparse.Namespace) -> _Hardware:
-    from host.board.speed import board_rate
+    from host.board.connection import board_rate
 
     with hardware.connected(game, arguments) as board, terminal.progress(f"Timing {board.name}"):
         mean_length = game.playouts(game.initial_state, game.batch.lanes).mean_length
@@ -81,7 +77,7 @@ def _measured(game: propnet.Game, arguments: argparse.Namespace) -> _Hardware:
 
 
 def _projected(game: propnet.Game, arguments: argparse.Namespace) -> _Hardware:
-    from host.board.speed import Rate
+    from host.board.connection import Rate
     from propnet.hdl.chip.boards import board_named
     from propnet.hdl.chip.builder import design_of
     from propnet.sim.bench import Bench, one_core_of, throughput
@@ -106,7 +102,7 @@ def _projected(game: propnet.Game, arguments: argparse.Namespace) -> _Hardware:
 
 def _print(found: _Hardware, software: dict[str, Rate], ratios: dict[str, float]) -> None:
     headings = ("playouts/s", "steps/s", f"{'projected ' * (found.kind == 'projection')}speed-up")
-    table = Table("", *(Column(heading, justify="right") for heading in headings), box=None, pad_edge=False)
+    table = terminal.table("", *headings)
     rows = [(found.label, found.rate, "")]
     for engine, rate in software.items():
         verdict = f"{terminal.short_number(ratios[engine])} times" + " (slower)" * (ratios[engine] < 1)

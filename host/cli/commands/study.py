@@ -1,7 +1,5 @@
 """Report on a game's balance, length, depth and suspense, or compare two games."""
 
-from __future__ import annotations
-
 import argparse
 import contextlib
 from collections.abc import Callable, Iterator
@@ -12,8 +10,8 @@ import msgspec
 import propnet
 from host.cli import options, terminal
 from host.imports import needing
+from host.study import FEWEST_PLAYOUTS, MOST_PLAYOUTS, SECONDS_PER_EFFORT, StudySettings
 from host.study.results import Report
-from host.study.settings import FEWEST_PLAYOUTS, MOST_PLAYOUTS, SECONDS_PER_EFFORT, StudySettings
 from propnet.support import outputs
 
 _LEAST_EFFORT, _MOST_EFFORT = 0.01, 100
@@ -23,31 +21,32 @@ _BUILD_SECONDS = 60
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_game(parser)
     parser.add_argument("other", nargs="?", metavar="OTHER", help="a second game, to show beside the first")
-    parser.add_argument(
-        "-o",
-        "--output",
-        type=Path,
-        metavar="FILE",
-        help="where the HTML report goes (default: GAME-study.html, or nowhere with --json)",
+    options.add(
+        parser,
+        "-o --output",
+        Path,
+        "FILE",
+        "where the HTML report goes (default: GAME-study.html, or nowhere with --json)",
     )
-    parser.add_argument(
+    options.add(
+        parser,
         "--effort",
-        type=_effort,
+        _effort,
+        "X",
+        "play this many times the usual number of matches; 4 halves the intervals (default: 1)",
         default=StudySettings.effort,
-        metavar="X",
-        help="play this many times the usual number of matches; 4 halves the intervals (default: 1)",
     )
-    parser.add_argument(
+    options.add_count(
+        parser,
         "--playouts",
-        type=options.whole_number(FEWEST_PLAYOUTS, MOST_PLAYOUTS),
-        metavar="N",
-        help="what a skilled player spends on a move (default: from 256 to 16,384, by the game's size)",
+        MOST_PLAYOUTS,
+        "what a skilled player spends on a move (default: from 256 to 16,384, by the game's size)",
+        least=FEWEST_PLAYOUTS,
     )
-    parser.add_argument(
+    options.add_seconds(
+        parser,
         "--seconds",
-        type=options.seconds,
-        metavar="S",
-        help=f"stop a study after this long (default: {SECONDS_PER_EFFORT:g}, times any effort over 1)",
+        f"stop a study after this long (default: {SECONDS_PER_EFFORT:g}, times any effort over 1)",
     )
     options.add_depth_limit(parser, otherwise=options.AS_NEEDED)
     options.add_seed(parser, default=StudySettings.seed)

@@ -7,8 +7,6 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rich.table import Column, Table
-
 import propnet
 from host.cli import options, terminal
 from host.learn import DEFAULT_SECONDS, METHODS
@@ -24,22 +22,20 @@ _GAMES_FOR_EACH_TRIAL, _FEWEST_TRIALS, _MOST_TRIALS = 20, 10, 1000
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_game(parser)
-    parser.add_argument(
-        "-o",
-        "--output",
-        type=Path,
-        metavar="FILE",
-        help="where the weights go; any already there are trained on (default: GAME.weights)",
+    options.add(
+        parser,
+        "-o --output",
+        Path,
+        "FILE",
+        "where the weights go; any already there are trained on (default: GAME.weights)",
     )
     parser.add_argument("--method", choices=METHODS, help="default: q if the game is small, or else ntuple")
-    parser.add_argument(
+    options.add_seconds(
+        parser,
         "--seconds",
-        type=options.seconds,
-        help=f"stop after this long (default: {DEFAULT_SECONDS}, or less for a table; no limit with --games)",
+        f"stop after this long (default: {DEFAULT_SECONDS}, or less for a table; no limit with --games)",
     )
-    parser.add_argument(
-        "--games", type=options.whole_number(1, 10**12), metavar="N", help="stop after this many games"
-    )
+    options.add_count(parser, "--games", 10**12, "stop after this many games")
     options.add_seed(parser, default=None)
     options.add_build_budget(parser)
     options.add_json(parser)
@@ -82,7 +78,7 @@ def _written(path: Path) -> int | None:
 
 def _report(game: propnet.Game, path: Path, training: Training) -> dict[str, Any]:
     from host.learn import store
-    from host.learn.self_play import mean_goal
+    from host.learn.model import mean_goal
     from host.learn.store import fingerprint
 
     model, steps = store.read(path, game).model, steps_needed(game)
@@ -117,8 +113,7 @@ def _print(report: dict[str, Any]) -> None:
         ("self-play", played),
         ("player", f"learned:weights={report['weights']}"),
     ]
-    numbers = (Column(name, justify="right") for name in ("learned", "random"))
-    table = Table(Column("role", overflow="fold"), *numbers, box=None, pad_edge=False)
+    table = terminal.table("role", "learned", "random")
     for role, goals in report["against_random"].items():
         table.add_row(terminal.plain(role), f"{goals['learned']:.1f}", f"{goals['random']:.1f}")
     screen = terminal.console()

@@ -1,12 +1,10 @@
 """Play, watch, replay and inspect games in a browser, until Ctrl-C."""
 
-from __future__ import annotations
-
 import argparse
 import threading
 from pathlib import Path
 
-from host.cli import naming, options, terminal
+from host.cli import options, terminal
 from host.players.own import find_own
 from host.players.record import read_record
 from host.web.menu import Menu
@@ -18,23 +16,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "games", nargs="*", metavar="GAME", help=f"{options.GAME_HELP}; the page opens with the first"
     )
-    parser.add_argument(
-        "--replay", nargs="+", type=Path, default=[], metavar="FILE", help="stored matches to offer"
-    )
-    parser.add_argument(
-        "-p",
-        "--players",
+    options.add(parser, "--replay", Path, "FILE", "stored matches to offer", nargs="+", default=[])
+    options.add(
+        parser,
+        "-p --players",
+        options.player,
+        "PLAYER",
+        f"players to offer besides the plain built-in ones: {options.ANY_PROGRAM}",
         nargs="+",
-        type=naming.player,
         default=[],
-        metavar="PLAYER",
-        help=f"players to offer besides the plain built-in ones: {naming.ANY_PROGRAM}",
     )
-    parser.add_argument(
-        "--port",
-        type=options.whole_number(0, 65535),
-        default=0,
-        help="the TCP port on 127.0.0.1 (default: any that is free)",
+    options.add_count(
+        parser, "--port", 65535, "the TCP port on 127.0.0.1 (default: any that is free)", least=0, default=0
     )
     parser.add_argument("--no-browser", action="store_true", help="only print the page's address")
     options.add_depth_limit(parser)
@@ -50,20 +43,13 @@ def run(arguments: argparse.Namespace) -> int:
         Source.from_file(path_of(game))
     for path in arguments.replay:
         read_record(path)
-    naming.find_code_here(arguments.players)
+    options.find_code_here(arguments.players)
     for spec in arguments.players:
         if spec.is_own:
             find_own(spec.kind)
     options.show_notes()
-    menu = Menu(
-        arguments.games,
-        arguments.replay,
-        arguments.players,
-        depth_limit=arguments.depth_limit,
-        engine=arguments.engine,
-        build_seconds=arguments.build_seconds,
-        build_megabytes=arguments.build_megabytes,
-    )
+    loading = options.for_loading(arguments)
+    menu = Menu(arguments.games, arguments.replay, arguments.players, arguments.depth_limit, **loading)
     asyncio.run(_serve(menu, arguments.port, browse=not arguments.no_browser))
     return 0
 

@@ -9,8 +9,7 @@ from typing import NamedTuple
 Number = int | Fraction
 
 
-Value = tuple[Number, ...]
-"""Each role's expected goal."""
+Value = tuple[Number, ...]  # each role's expected goal
 
 
 def optimal_mixes(
@@ -68,10 +67,8 @@ def optimal_mixes(
 
 class Equilibrium(NamedTuple):
     value: Value
-    mixes: dict[int, list[Number]]
-    """For each role that has a choice, the chance that it plays each move."""
-    outcomes: Sequence[Value]
-    """For each joint move of those roles."""
+    mixes: dict[int, list[Number]]  # for each role that has a choice, the chance that it plays each move
+    outcomes: Sequence[Value]  # for each joint move of those roles
 
 
 def best_play(

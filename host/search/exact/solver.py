@@ -3,7 +3,6 @@
 import functools
 import itertools
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -13,6 +12,7 @@ from host.search.exact.equilibrium import Equilibrium, Value, best_play
 from host.search.positions import LogicPositions
 from propnet import ArgumentError, Game, LimitError, RuleError, State
 from propnet.batch.space import Positions, StateSpace
+from propnet.build.build import Progress
 from propnet.support.deadline import Deadline
 from propnet.support.faults import described
 
@@ -50,28 +50,24 @@ def solve(
     *,
     most_states: int = MOST_STATES,
     most_seconds: float = MOST_SECONDS,
-    progress: Callable[[str], None] | None = None,
+    progress: Progress | None = None,
 ) -> Solution:
     """Solve the game from `state`, or from its start.
+
+    >>> solve(propnet.load('tic_tac_toe')).values
+    {'x': Fraction(50, 1), 'o': Fraction(50, 1)}
 
     A role maximises its own goal, then minimises the sum of the others', then draws lots. Raises `LimitError`
     if the game is too large or has no single value, and `RuleError` if play can go on for ever.
     """
     if game.hides_information:
         raise ArgumentError(f"{game.name} hides information, and the solver would let every role see it all")
-    return _Solver(
-        game, game.initial_state if state is None else state, most_states, most_seconds, progress
-    ).run()
+    return _Solver(game, state or game.initial_state, most_states, Deadline(most_seconds), progress).run()
 
 
 class _Solver:
     def __init__(
-        self,
-        game: Game,
-        start: State,
-        most_states: int,
-        most_seconds: float,
-        progress: Callable[[str], None] | None,
+        self, game: Game, start: State, most_states: int, deadline: Deadline, progress: Progress | None
     ) -> None:
         self._game, self._most_states, self._progress = game, most_states, progress
         on_logic = game.engine == "logic"
@@ -81,7 +77,7 @@ class _Solver:
         self._chance = chance_seat(game)
         self._values: dict[int, Value] = {}
         self._move_counts: list[tuple[int, ...]] = []  # for each state and role
-        self._deadline, self._reported = Deadline(most_seconds), -math.inf
+        self._deadline, self._reported = deadline, -math.inf
 
     def run(self) -> Solution:
         space, roles = self._space, self._game.roles

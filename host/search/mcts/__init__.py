@@ -10,9 +10,8 @@ from host.scoring import Horizon, Scale
 from host.search.analysis import Analysis
 from host.search.budget import Budget
 from host.search.mcts.batches import Batches, Pace
-from host.search.mcts.best_line import BestLine
 from host.search.mcts.settings import SearchSettings
-from host.search.mcts.tree import Tree
+from host.search.mcts.tree import BestLine, Tree
 from host.search.player import Decision, TimedPlayer
 from host.search.source import CpuSource, LogicSource, PlayoutSource
 from propnet import ArgumentError, Game, State
@@ -25,10 +24,9 @@ _PONDERING = Budget(seconds=1e9)
 class Search:
     """Decoupled UCT on one game, with MCTS-Solver and transpositions. The tree is kept between runs.
 
-    >>> import propnet
     >>> game = propnet.load("tic_tac_toe")
     >>> analysis = Search(game, seed=1).run(game.initial_state, Budget(playouts=5000))
-    >>> analysis.moves[game.roles[0]][0].move
+    >>> analysis.moves["x"][0].move
     '(mark 2 2)'
 
     Making one compiles the inner loops, so that no run pays for that. `source` plays the playouts in place
@@ -89,19 +87,9 @@ class Search:
         game, tree = self._game, self._tree
         reused = tree.move_root(state, seed=self._random.getrandbits(64))
         batches = Batches(
-            game,
-            tree,
-            self._source,
-            self._random,
-            self._pace,
-            self._settings,
-            self._horizon,
-            self._line,
-            deadline,
-            playouts,
-            is_interrupted=self._has_a_new_propnet,
+            game, tree, self._source, self._random, self._pace, self._settings, self._horizon, self._line
         )
-        batches.finish()
+        batches.spend(playouts, deadline, self._has_a_new_propnet)
         moves = {role: tree.root_moves(seat) for seat, role in enumerate(game.roles)}
         cut = self._horizon.end_search(game)
         found = Analysis(moves, batches.played, deadline.elapsed, len(tree), reused, tree.is_proven, cut=cut)

@@ -12,9 +12,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from host.scoring import Horizon
-from host.search.mcts.best_line import BestLine
 from host.search.mcts.settings import SearchSettings
-from host.search.mcts.tree import Selection, Tree
+from host.search.mcts.tree import BestLine, Selection, Tree
 from host.search.source import PlayoutSource
 from propnet import Game
 from propnet.playouts import PlayoutSums
@@ -84,13 +83,11 @@ class _Request:
     selection: Selection
     playouts_per_leaf: int
     rows: Words
-    count: int
-    """Of playouts from each row."""
+    count: int  # of playouts from each row
     seed: int
     depth_limit: int
     begun_at: float
-    cut_before: int | None = None
-    """On a second try, with more steps."""
+    cut_before: int | None = None  # on a second try, with more steps
 
 
 @dataclass
@@ -103,10 +100,6 @@ class Batches:
     settings: SearchSettings
     horizon: Horizon
     line: BestLine | None
-    deadline: Deadline
-    playouts: int | None
-    """The most to spend."""
-    is_interrupted: Callable[[], bool]
 
     def __post_init__(self) -> None:
         self._requests: dict[Future[PlayoutSums], _Request] = {}
@@ -117,11 +110,11 @@ class Batches:
     def is_over(self) -> bool:
         return self.deadline.has_passed() or self.tree.is_finished or bool(self.line and self.line.is_perfect)
 
-    def finish(self) -> None:
-        """Spend the budget."""
+    def spend(self, playouts: int | None, deadline: Deadline, is_interrupted: Callable[[], bool]) -> None:
+        self.playouts, self.deadline = playouts, deadline
         self.pace.resume()
         try:
-            while not (self.is_over or (not self._requests and self.is_interrupted())):
+            while not (self.is_over or (not self._requests and is_interrupted())):
                 can_spend = self.spent != self.playouts and self._latency < self.deadline.left
                 if can_spend and not self.tree.is_full and len(self._requests) < self._most_in_flight():
                     self._send()

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from propnet.batch.space import Positions
 from propnet.support.bits import Words
 from propnet.support.loops import compiled_no_alloc, inlined_no_alloc
 
@@ -19,6 +20,9 @@ Indices = NDArray[np.int32]
 
 NONE = -1
 
+_FEWEST_NODES = 64
+_MOST_ENTRIES = np.iinfo(np.int32).max
+_EDGES_PER_NODE = 1.5
 UNTRIED = 1e6
 
 # A LEAF gets arms only when a descent passes through it: most nodes are visited once, and arms would be most
@@ -107,6 +111,29 @@ class Graph(NamedTuple):
     """Where each role's bits start in a row of `legal`. If empty, a row has each role's count of moves."""
 
 
+def empty_graph(positions: Positions, roles: int, memory: int) -> Graph:
+    no_rows = positions.pack([])
+    state_words, legal_words = no_rows.shape[1], positions.view(no_rows).legal.shape[1]
+    node_bytes = NODE.itemsize + roles * BANDIT.itemsize + 8 * (state_words + legal_words) + 4
+    node_bytes += int(_EDGES_PER_NODE * (EDGE.itemsize + roles * EDGE_ARM.itemsize))
+    nodes = min(max(memory // 2 // node_bytes, _FEWEST_NODES), _MOST_ENTRIES // 2)
+    arms = min(max(memory // 2 // ARM.itemsize, 4 * positions.most_moves), _MOST_ENTRIES)
+    edges = int(_EDGES_PER_NODE * nodes)
+    # The system commits these pages only as the tree grows into them.
+    return Graph(
+        header=np.zeros(1, HEADER),
+        nodes=np.zeros(nodes, NODE),
+        bandits=np.zeros((nodes, roles), BANDIT),
+        arms=np.zeros(arms, ARM),
+        edges=np.zeros(edges, EDGE),
+        edge_arms=np.zeros((edges, roles), EDGE_ARM),
+        states=np.zeros((nodes, state_words), np.uint64),
+        legal=np.zeros((nodes, legal_words), np.uint64),
+        buckets=np.full(nodes, NONE, np.int32),
+        move_offsets=positions.move_offsets,
+    )
+
+
 @inlined_no_alloc
 def arm_of(graph: Graph, edge: int, role: int) -> Any:
     """The arm that `role` pulls to follow `edge`."""
@@ -149,7 +176,7 @@ def _holds(graph: Graph, node: int, rows: Words, index: int) -> bool:
 
 
 @inlined_no_alloc
-def enter(graph: Graph, node: int) -> None:
+def _enter(graph: Graph, node: int) -> None:
     bucket = _bucket(graph, graph.states, node, graph.nodes[node].ply)
     graph.nodes[node].next = graph.buckets[bucket]
     graph.buckets[bucket] = node
@@ -185,7 +212,7 @@ def attach(
                 graph.states[child, word] = rows[index, word]
             for word in range(legal.shape[1]):
                 graph.legal[child, word] = legal[index, word]
-            enter(graph, child)
+            _enter(graph, child)
         if first_edge != NONE:
             graph.edges[first_edge + index].child = child
             graph.nodes[child].visits += 1
@@ -201,3 +228,90 @@ def find_state(graph: Graph, rows: Words) -> int:
         ):
             best = node
     return best
+
+
+def compact(graph: Graph, least_visits: int) -> None:
+    """A dropped node's results live on in its parents' arms."""
+    found, new_index = np.full((2, graph.header[0]["nodes"]), NONE, np.int32)
+    _reach(graph, least_visits, found, new_index)
+    graph.buckets.fill(NONE)
+    _pack_nodes(graph, new_index)
+    bandits = graph.bandits[: graph.header[0]["nodes"], 0]
+    expanded = np.flatnonzero(bandits["arm_count"]).astype(np.int32)
+    _pack_arms(graph, expanded[np.argsort(bandits["first_arm"][expanded])])
+    _pack_edges(graph, least_visits, new_index)
+
+
+@compiled_no_alloc
+def _reach(graph: Graph, least_visits: int, found: Indices, new_index: Indices) -> None:
+    """Put a zero in `new_index` for each node that the root reaches. `found` is room for a queue."""
+    found[0], new_index[graph.header[0].root] = graph.header[0].root, 0
+    count, done = 1, 0
+    while done < count:
+        node = found[done]
+        done += 1
+        if graph.bandits[node, 0].arm_count == 0:
+            continue
+        bandit = graph.bandits[node, graph.nodes[node].leader]
+        for choice in range(bandit.arm_count):
+            edge = graph.arms[bandit.first_arm + choice].edge
+            while edge != NONE:
+                child = graph.edges[edge].child
+                if new_index[child] == NONE and graph.edges[edge].visits >= least_visits:
+                    found[count], new_index[child] = child, 0
+                    count += 1
+                edge = graph.edges[edge].sibling
+
+
+@compiled_no_alloc
+def _pack_nodes(graph: Graph, new_index: Indices) -> None:
+    """Move the nodes that `_reach` found to the front, and note where. The table must be empty."""
+    header, kept = graph.header[0], 0
+    for node in range(header.nodes):
+        if new_index[node] == NONE:
+            continue
+        new_index[node] = kept
+        graph.nodes[kept] = graph.nodes[node]
+        for role in range(graph.bandits.shape[1]):
+            graph.bandits[kept, role] = graph.bandits[node, role]
+        for word in range(graph.states.shape[1]):
+            graph.states[kept, word] = graph.states[node, word]
+        for word in range(graph.legal.shape[1]):
+            graph.legal[kept, word] = graph.legal[node, word]
+        _enter(graph, kept)
+        kept += 1
+    header.nodes, header.root = kept, new_index[header.root]
+
+
+@compiled_no_alloc
+def _pack_arms(graph: Graph, owners: Indices) -> None:
+    """Move the arms of `owners`, given in order of address, to the front, without their edges."""
+    kept = 0
+    for index in range(len(owners)):
+        for role in range(graph.bandits.shape[1]):
+            bandit = graph.bandits[owners[index], role]
+            for choice in range(bandit.arm_count):
+                graph.arms[kept + choice] = graph.arms[bandit.first_arm + choice]
+                graph.arms[kept + choice].edge = NONE
+            bandit.first_arm = kept
+            kept += bandit.arm_count
+    graph.header[0].arms, graph.header[0].out_of_arms = kept, False
+
+
+@compiled_no_alloc
+def _pack_edges(graph: Graph, least_visits: int, new_index: Indices) -> None:
+    """Move the edges that `_reach` followed to the front, and hang them on their arms again."""
+    kept = 0
+    for edge in range(graph.header[0].edges):
+        old = graph.edges[edge]
+        parent, child, visits = new_index[old.parent], new_index[old.child], old.visits
+        if parent == NONE or visits < least_visits:
+            continue
+        new = graph.edges[kept]
+        new.parent, new.child, new.visits = parent, child, visits
+        for role in range(graph.edge_arms.shape[1]):
+            graph.edge_arms[kept, role] = graph.edge_arms[edge, role]
+        leading_arm = arm_of(graph, kept, graph.nodes[parent].leader)
+        new.sibling, leading_arm.edge = leading_arm.edge, kept
+        kept += 1
+    graph.header[0].edges = kept

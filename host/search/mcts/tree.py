@@ -1,54 +1,79 @@
-"""A search tree of bounded size, in which transpositions edge_arm a node."""
+"""A search tree of bounded size, in which transpositions share a node."""
 
+import itertools
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from host.scoring import Scale
-from host.search.analysis import MoveStatistics
-from host.search.mcts import backup, descent, packing
-from host.search.mcts.best_line import BestLine
+from host.search.analysis import Analysis, MoveStatistics
+from host.search.mcts import backup, descent
 from host.search.mcts.graph import (
-    ARM,
-    BANDIT,
-    EDGE,
-    EDGE_ARM,
     EXHAUSTED,
-    HEADER,
     LEAF,
-    NODE,
     NONE,
     PROVEN,
     SIMULTANEOUS,
     VISIT,
-    Graph,
     Indices,
     Records,
     attach,
+    compact,
+    empty_graph,
     find_state,
 )
 from host.search.mcts.settings import SearchSettings
-from propnet import LimitError, State
+from propnet import Game, LimitError, State
 from propnet.batch.space import Positions
 from propnet.support.bits import Words
 
-_FEWEST_NODES = 64
-_MOST_ENTRIES = np.iinfo(np.int32).max
-_EDGES_PER_NODE = 1.5
 _LONGEST_TRAIL = 1 << 18
+
+
+class BestLine:
+    """The best way through a single-player game that has been seen."""
+
+    def __init__(self, game: Game) -> None:
+        self._game, self._scale = game, Scale.of(game)
+        self.goal = self._scale.low  # a line must be worth more than this to be of interest
+        self._next: dict[State, State] = {}
+
+    @property
+    def is_perfect(self) -> bool:
+        return self.goal == self._scale.high
+
+    def offer(self, states: Sequence[State]) -> None:
+        """Consider a game that runs from the search's root to its end."""
+        if (goal := self._game.goals(states[-1])[0]) > self.goal:
+            # A state that comes twice keeps its last successor, which cuts the loop out.
+            self.goal, self._next = goal, dict(itertools.pairwise(states))
+
+    def move_root(self, state: State) -> None:
+        if state not in self._next:
+            self.goal, self._next = self._scale.low, {}
+
+    def put_first(self, analysis: Analysis, state: State) -> Analysis:
+        """Rank the line's next move first, with the line's goal, unless a better one is proven."""
+        ((role, moves),) = analysis.moves.items()
+        if state not in self._next or (moves[0].proven and round(moves[0].mean_goal or 0) > self.goal):
+            return analysis
+        chosen = next(
+            each for each in moves if self._game.next_state(state, [each.move]) == self._next[state]
+        )
+        first = replace(chosen, mean_goal=float(self.goal), proven=chosen.proven or self.is_perfect)
+        ranked = (first, *(each for each in moves if each is not chosen))
+        return replace(analysis, moves={role: ranked}, solved=analysis.solved or self.is_perfect)
 
 
 @dataclass(frozen=True)
 class Selection:
     """Some descents. Each selection must come back to `credit` or `withdraw`."""
 
-    leaves: Indices
-    """Where they ended, if playouts are wanted there..."""
-    known: Indices
-    """...and if not."""
+    leaves: Indices  # where they ended, if playouts are wanted there...
+    known: Indices  # ...and if not
     trail: Records
 
     @property
@@ -64,26 +89,7 @@ class Tree:
     ) -> None:
         self.scale, memory = scale, settings.memory
         self.positions, self._roles, self._memory = positions, roles, memory
-        no_rows = positions.pack([])
-        state_words, legal_words = no_rows.shape[1], positions.view(no_rows).legal.shape[1]
-        node_bytes = NODE.itemsize + roles * BANDIT.itemsize + 8 * (state_words + legal_words) + 4
-        node_bytes += int(_EDGES_PER_NODE * (EDGE.itemsize + roles * EDGE_ARM.itemsize))
-        nodes = min(max(memory // 2 // node_bytes, _FEWEST_NODES), _MOST_ENTRIES // 2)
-        arms = min(max(memory // 2 // ARM.itemsize, 4 * positions.most_moves), _MOST_ENTRIES)
-        edges = int(_EDGES_PER_NODE * nodes)
-        # The system commits these pages only as the tree grows into them.
-        self._graph = Graph(
-            header=np.zeros(1, HEADER),
-            nodes=np.zeros(nodes, NODE),
-            bandits=np.zeros((nodes, roles), BANDIT),
-            arms=np.zeros(arms, ARM),
-            edges=np.zeros(edges, EDGE),
-            edge_arms=np.zeros((edges, roles), EDGE_ARM),
-            states=np.zeros((nodes, state_words), np.uint64),
-            legal=np.zeros((nodes, legal_words), np.uint64),
-            buckets=np.full(nodes, NONE, np.int32),
-            move_offsets=positions.move_offsets,
-        )
+        self._graph = empty_graph(positions, roles, memory)
         self._header = self._graph.header[0]
         self._header["chance"] = NONE if chance is None else chance
         self._header["jitter"], self._header["virtual_loss"] = settings.jitter, settings.virtual_loss
@@ -125,7 +131,7 @@ class Tree:
             self._attach(NONE, rows)
         elif root != self._header["root"]:
             self._header["root"] = root
-            self._keep(*self._reach(0), 0)
+            self._keep(0)
         kept = 0 if root == NONE else len(self)
         while self._root["status"] == LEAF:
             descent.expand(self._graph, int(self._header["root"]))
@@ -189,7 +195,7 @@ class Tree:
             or child_arms[kept].sum() > len(graph.arms) // 2
         ):
             least_visits *= 2
-        self._keep(*self._reach(least_visits), least_visits)
+        self._keep(least_visits)
 
     def root_moves(self, role: int) -> tuple[MoveStatistics, ...]:
         """Return a role's moves, the best first."""
@@ -236,16 +242,7 @@ class Tree:
         legal = np.ascontiguousarray(view.legal)
         attach(self._graph, first_edge, rows, legal, view.terminal, self.scale.to_unit(view.goals))
 
-    def _reach(self, least_visits: int) -> tuple[Indices, Indices]:
-        found, new_index = np.empty(len(self), np.int32), np.full(len(self), NONE, np.int32)
-        return found[: packing.reach(self._graph, least_visits, found, new_index)], new_index
-
-    def _keep(self, found: Indices, new_index: Indices, least_visits: int) -> None:
-        graph = self._graph
-        graph.buckets.fill(NONE)
-        packing.pack_nodes(graph, new_index)
-        bandits = graph.bandits[: len(self), 0]
-        expanded = np.flatnonzero(bandits["arm_count"]).astype(np.int32)
-        packing.pack_arms(graph, expanded[np.argsort(bandits["first_arm"][expanded])])
-        packing.pack_edges(graph, least_visits, new_index)
-        self.positions.keep_only(graph.states[: len(self)])
+    def _keep(self, least_visits: int) -> None:
+        """Drop all that the root does not reach through edges with so many visits."""
+        compact(self._graph, least_visits)
+        self.positions.keep_only(self._graph.states[: len(self)])

@@ -3,7 +3,6 @@
 from host.study.outcomes import estimate
 from host.study.report.words import (
     budget,
-    counted,
     outcome_name,
     percent,
     percent_range,
@@ -12,6 +11,7 @@ from host.study.report.words import (
     strength,
 )
 from host.study.results import Estimate, Level, Study
+from propnet.support.faults import counted
 
 
 def findings(study: Study) -> dict[str, str]:

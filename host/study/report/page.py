@@ -4,6 +4,7 @@ import jinja2
 
 from host.study.report import findings, plots, words
 from host.study.results import Outcome, Report, Study
+from propnet.support.faults import counted
 
 
 def page(report: Report) -> str:
@@ -21,6 +22,7 @@ def page(report: Report) -> str:
         findings=findings,
         plots=plots,
         words=words,
+        counted=counted,
         outcome_rows=_outcome_rows,
         missing_levels=_missing_levels,
         # Games that are compared share their scales.

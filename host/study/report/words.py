@@ -51,10 +51,6 @@ def strength(name: str, playouts: int) -> str:
     return f" ({playouts:,} playouts {unit})" if playouts else ""
 
 
-def counted(count: int, one: str, many: str = "") -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
-
-
 def _decimals(estimate: Estimate, scale: int) -> int:
     """No more than the interval supports, but enough to tell almost never from never."""
     value = scale * estimate.value

@@ -1,8 +1,8 @@
 """The playout loop around the step and score programs, interpreted or native.
 
-All lanes move through the phases together. An ended lane waits for its starting phase, and is launched again
-once the waiting has cost as much as a launch does. Whether a playout counts is settled before it starts, so
-short games are not favoured.
+All lanes move through the phases together. A lane whose game has ended waits for its starting phase. Starting
+games has a cost, so the driver also waits until enough lanes have been idle to pay for it. Whether a playout
+counts is settled before it starts, so short games are not favoured.
 """
 
 import numpy as np
@@ -34,21 +34,10 @@ _ROUND_COST, _LAUNCH_COST, _COST_PER_FLUENT = 100, 100, 3
 
 @compiled
 def play_block(
-    instructions: NDArray[np.uint32],
-    bounds: Numbers,
-    addresses: Words,
-    layout: RowLayout,
-    varying: Numbers,
-    sizes: Numbers,
-    dithers: Numbers,
-    score_size: int,
+    code: tuple[NDArray[np.uint32], Numbers, Words],
+    tables: tuple[RowLayout, Numbers, Numbers, Numbers, int],
     rows: Words,
-    states: Words,
-    phases: Numbers,
-    count: int,
-    depth_limit: int,
-    seed: np.uint64,
-    stream: int,
+    job: tuple[Words, Numbers, int, int, np.uint64, int],
     stop: Words,
     tallies: Numbers,
     watched_lane: int,
@@ -60,6 +49,8 @@ def play_block(
     gets the states of `watched_lane`, each as a flag for each varying fluent and then the phase. Its last
     row takes all that have no row of their own.
     """
+    (instructions, bounds, addresses), (layout, varying, sizes, dithers, score_size) = code, tables
+    states, phases, count, depth_limit, seed, stream = job
     period, signals = len(sizes), layout.evidence - layout.signals
     # One state's games are a pool that any lane draws from. With more states, each lane has a quota.
     pooled = len(states) == 1

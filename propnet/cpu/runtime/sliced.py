@@ -77,8 +77,8 @@ def load_loops() -> None:
     words, numbers, seed = rows[0], table[0], np.uint64(0)
     precompile(map_words, code, rows, rows, rows)
     precompile(phases_of, rows, rows, rows)
-    programs = code, numbers, words, RowLayout(0, 0, 0, 0), table, table, table, 0
-    precompile(play_block, *programs, rows, rows, numbers, 0, 0, seed, 0, words, table, 0, _UNWATCHED)
+    tables, job = (RowLayout(0, 0, 0, 0), table, table, table, 0), (rows, numbers, 0, 0, seed, 0)
+    precompile(play_block, (code, numbers, words), tables, rows, job, words, table, 0, _UNWATCHED)
 
 
 class Mapper:
@@ -130,25 +130,12 @@ class _Player:
     ) -> tuple[PlayoutSums, int]:
         playout, code = self._playout, self._native()
         tallies = np.zeros((len(job.states), len(playout.points) + 1), np.int64)
+        addresses = code.addresses if code else np.zeros(len(playout.programs), np.uint64)
         steps, faulty_lane = play_block(
-            self._instructions,
-            self._bounds,
-            code.addresses if code else np.zeros(len(playout.programs), np.uint64),
-            playout.layout,
-            playout.varying,
-            playout.sizes,
-            playout.dithers,
-            playout.score_size,
+            (self._instructions, self._bounds, addresses),
+            (playout.layout, playout.varying, playout.sizes, playout.dithers, playout.score_size),
             aligned_rows(code.rows if code else self._rows),
-            job.states,
-            self.phases(job.states),
-            job.count,
-            job.depth_limit,
-            np.uint64(job.seed),
-            stream,
-            stop,
-            tallies,
-            lane,
-            watched,
+            (job.states, self.phases(job.states), job.count, job.depth_limit, np.uint64(job.seed), stream),
+            *(stop, tallies, lane, watched),
         )
         return PlayoutSums(job.count, tallies[:, :-1] @ playout.points, tallies[:, -1], steps), faulty_lane

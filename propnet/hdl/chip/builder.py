@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+from propnet.build.build import Progress
 from propnet.errors import ArgumentError, Error
 from propnet.hdl import wire
 from propnet.hdl.chip.boards import BOARDS, Board, fastest_clock
 from propnet.hdl.chip.manifest import Manifest, check_replaceable, sha256_of
 from propnet.hdl.chip.pll import MHZ, PllSetting
-from propnet.hdl.chip.toolchain import Progress, Toolchain, Usage
+from propnet.hdl.chip.toolchain import Toolchain, Usage
 from propnet.hdl.design import Blueprint, Design, Ring
 from propnet.hdl.mapping import Schedule
 from propnet.hdl.wire import MOST_CORES, Exchange

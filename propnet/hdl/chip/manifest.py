@@ -1,11 +1,12 @@
 """The record of a build, kept beside its bitstream."""
 
-from __future__ import annotations
-
 import hashlib
 import json
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Self
+
+import msgspec
 
 from propnet.errors import ArgumentError
 from propnet.support import outputs
@@ -41,24 +42,20 @@ class Manifest:
         outputs.write(folder / FILE, "the manifest", f"{json.dumps(self.as_json(), indent=2)}\n".encode())
 
     @classmethod
-    def read(cls, folder: Path) -> Manifest:
+    def read(cls, folder: Path) -> Self:
         """Also makes sure that the bitstream is the one that it describes."""
         path, cure = folder / FILE, "make a new one with `propnet build`"
         try:
             record = json.loads(path.read_bytes())
-            if (version := record.pop("version")) != VERSION:
+            if (version := record["version"]) != VERSION:
                 raise ArgumentError(f"{path}: this manifest has version {version}, not {VERSION}; {cure}")
-            manifest = cls(**record)
-            if not all(
-                isinstance(record[each.name], _TYPES.get(str(each.type), dict)) for each in fields(cls)
-            ):
-                raise TypeError
+            manifest = msgspec.convert(record, cls)
             digest = sha256_of(folder / manifest.bitstream)
         except ArgumentError:
             raise
         except OSError as error:
             raise ArgumentError(f"{error.filename}: {error.strerror}; {cure}") from None
-        except (ValueError, TypeError, KeyError, AttributeError):
+        except (ValueError, TypeError, KeyError, msgspec.ValidationError):
             raise ArgumentError(f"{path}: this is not a build's manifest; {cure}") from None
         if digest != manifest.sha256:
             raise ArgumentError(f"{folder / manifest.bitstream}: it has changed since it was built; {cure}")
@@ -73,6 +70,3 @@ def check_replaceable(folder: Path) -> None:
 
 def sha256_of(path: Path) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()
-
-
-_TYPES = {"int": int, "str": str}

@@ -112,17 +112,7 @@ def _place_gowin(
     m: Module, setting: PllSetting, pin: io.SingleEndedPort, clock: Signal, locked: Signal
 ) -> None:
     m.submodules.source = source = io.Buffer("i", pin)
-    unused = {
-        "RESET": 1,
-        "RESET_P": 1,
-        "CLKFB": 1,
-        "FBDSEL": 6,
-        "IDSEL": 6,
-        "ODSEL": 6,
-        "PSDA": 4,
-        "DUTYDA": 4,
-        "FDLY": 4,
-    }
+    widths = {1: "RESET RESET_P CLKFB", 6: "FBDSEL IDSEL ODSEL", 4: "PSDA DUTYDA FDLY"}  # of the unused ports
     m.submodules.pll = Instance(
         "rPLL",
         p_FCLKIN=f"{setting.source / MHZ:g}",
@@ -132,7 +122,7 @@ def _place_gowin(
         i_CLKIN=source.i,
         o_CLKOUT=clock,
         o_LOCK=locked,
-        **{f"i_{port}": Const(0, width) for port, width in unused.items()},
+        **{f"i_{port}": Const(0, width) for width, ports in widths.items() for port in ports.split()},
     )
 
 

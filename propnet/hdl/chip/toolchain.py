@@ -1,23 +1,48 @@
-"""Yosys, nextpnr and the packers, at work in a folder; and the programmer that loads their bitstream."""
+"""The design on a board's pins, the tools that make it a bitstream, and the programmer that loads that."""
 
 import json
 import os
 import shutil
 import sysconfig
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+from amaranth import ClockDomain, Elaboratable, Module, Signal
+from amaranth.lib import cdc, io
+
+from propnet.build.build import Progress
 from propnet.errors import ArgumentError
 from propnet.hdl import tools
 from propnet.hdl.chip.boards import Board
-from propnet.hdl.chip.pll import MHZ, PllSetting
-from propnet.hdl.chip.top import Top
+from propnet.hdl.chip.pll import MHZ, Pll, PllSetting
 from propnet.hdl.design import Design
 from propnet.hdl.gateware import core
+from propnet.hdl.gateware.accelerator import Accelerator
+from propnet.hdl.gateware.core import SharedCore
 from propnet.hdl.tools import ToolError
 
-Progress = Callable[[str], None]
+
+class Top(Elaboratable):
+    """It is held in reset until the PLL locks. The first LED shows `busy`."""
+
+    def __init__(self, design: Design, pll: Pll, setting: PllSetting) -> None:
+        self._design, self._pll, self._setting = design, pll, setting
+
+    def elaborate(self, platform: Any) -> Module:
+        m, locked = Module(), Signal()
+        m.domains.sync = sync = ClockDomain()
+        self._pll.place(m, self._setting, platform.request(platform.default_clk, dir="-"), sync.clk, locked)
+        m.submodules.reset = cdc.FFSynchronizer(~locked, sync.rst, init=1, stages=3)
+
+        uart = platform.request("uart", dir="-")
+        m.submodules.accelerator = accelerator = Accelerator(self._design, SharedCore)
+        m.submodules.rx = rx = io.Buffer("i", uart.rx)
+        m.submodules.tx = tx = io.Buffer("o", uart.tx)
+        m.submodules.led = led = io.Buffer("o", platform.request("led", 0, dir="-"))
+        m.d.comb += [accelerator.rx.eq(rx.i), tx.o.eq(accelerator.tx), led.o.eq(accelerator.busy)]
+        return m
+
 
 # What the tools print when they start on something slow.
 _MILESTONES = {
@@ -98,16 +123,8 @@ class Toolchain:
         return self._folder / self._board.family.bitstream
 
     def _nextpnr(self, activity: str, design: Design, *mode: str) -> tuple[dict[str, Usage], list[float]]:
-        options = [
-            "--json",
-            "top.json",
-            "--report",
-            "report.json",
-            "--freq",
-            f"{design.clock / MHZ:f}",
-            *mode,
-        ]
-        self._run(activity, *self._board.family.router, *self._board.router_options, *options)
+        options = ["--json", "top.json", "--report", "report.json", "--freq", f"{design.clock / MHZ:f}"]
+        self._run(activity, *self._board.family.router, *self._board.router_options, *options, *mode)
         report = json.loads((self._folder / "report.json").read_text("utf-8"))
         # Some cells, such as an output's buffer, are counted although the chip has no place of that name.
         usage = {
@@ -163,7 +180,7 @@ class Loader:
             )
         self._board, self._command = board, [str(Path(program).absolute()), *options]
 
-    def load(self, bitstream: Path, progress: Callable[[str], None]) -> None:
+    def load(self, bitstream: Path, progress: Progress) -> None:
         try:
             tools.run([*self._command, str(bitstream.absolute())], bitstream.parent, progress)
         except ToolError as error:

@@ -17,7 +17,10 @@ from propnet.hdl.gateware.unit import BYTE, Outbox, Stepper
 
 
 class Accelerator(wiring.Component):
-    """Speaks the wire format on `rx` and `tx`. `busy` is high while a step or a job is unanswered."""
+    """Speaks the wire format on the serial pins `rx` and `tx`, where a bit lasts `design.divisor` cycles.
+
+    `busy` is high while a step or a job is unanswered, a few cycles late.
+    """
 
     rx: In(1, init=1)
     tx: Out(1, init=1)
@@ -64,7 +67,8 @@ class Accelerator(wiring.Component):
 class Identifier(wiring.Component):
     """Answers `IDENTIFY` past the queue, so that the host can tell a slow board from a lost one.
 
-    It ignores a request that comes while it still has a reply to give.
+    A few cycles after one ends in `frames`, `reply` starts, with `busy` as it was then. A request that
+    comes while there is still a reply to give is ignored.
     """
 
     frames: In(FRAMES)

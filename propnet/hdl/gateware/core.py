@@ -15,7 +15,7 @@ from propnet.hdl.gateware.unit import UNIT, Outbox, received
 
 
 class Core(wiring.Component):
-    """Answers one `PLAY` request at a time, and can start the next while the reply waits.
+    """Answers one `PLAY` request at a time, on the ports of `UNIT`. It is `idle` while the reply waits.
 
     A job warms up for `ring.settling` cycles, which empties the ring and stirs the generator. Then each empty
     stage that reaches the job's phase starts a playout, until `count` have started. The job is done when
@@ -111,7 +111,10 @@ MODULE = "propnet_core"
 
 
 class SharedCore(wiring.Component):
-    """An instance of the module that `core_rtlil` writes."""
+    """An instance of the module that `core_rtlil` writes, with the ports and the timing of a `Core`.
+
+    Amaranth would write each core out again, and every tool would work on each.
+    """
 
     def __init__(self, ring: Ring) -> None:
         super().__init__(UNIT)

@@ -19,7 +19,11 @@ FRAMES = wiring.Signature({"data": Out(8), "valid": Out(1), "ended": Out(1), "so
 
 
 class Unframer(wiring.Component):
-    """Undoes the escapes, and checks each frame's kind, length and checksum."""
+    """Undoes the escapes in `bytes`, and checks each frame's kind, length and checksum.
+
+    Two cycles after a byte comes, `frames` pulses `valid` with its `data`; or for an end mark `ended`, with
+    `sound` if the frame is a whole request. `kind` holds the frame's first byte.
+    """
 
     bytes: In(stream.Signature(8, always_ready=True))
     frames: Out(FRAMES)
@@ -65,7 +69,10 @@ class Unframer(wiring.Component):
 
 
 class Framer(wiring.Component):
-    """Adds the checksum, the escapes and the end mark to each message."""
+    """Adds the checksum, the escapes and the end mark to each of `messages`, whose last byte has `last`.
+
+    A byte is offered on `bytes` four cycles after it is taken, or later if the one before still waits.
+    """
 
     messages: In(stream.Signature(BYTE))
     bytes: Out(stream.Signature(8))
@@ -117,9 +124,10 @@ class Framer(wiring.Component):
 
 
 class JobQueue(wiring.Component):
-    """A ring of `size` bytes, a power of two. A frame shows in `requests` only once it has proved sound.
+    """A ring of `size` bytes, a power of two. One of `frames` shows in `requests` once it has proved sound.
 
     A frame that finds no room is dropped like a damaged one. A byte leaves every third cycle at most.
+    `waiting` is high while bytes are queued, one cycle late.
     """
 
     frames: In(FRAMES)

@@ -20,7 +20,11 @@ _FAN_IN = 4
 
 
 class Dispatcher(wiring.Component):
-    """Hands each request, in order, to an idle unit of its kind. `exchanges` has an entry for each unit."""
+    """Hands each of `requests`, in order, to a unit of its kind whose bit of `idle` is high.
+
+    `exchanges` and `units` have an entry for each unit. Looking at one unit takes three cycles. Then each
+    byte reaches the unit two cycles after it is taken, and the request's final one has `last`.
+    """
 
     def __init__(self, exchanges: Sequence[wire.Exchange]) -> None:
         self._exchanges = exchanges
@@ -66,7 +70,11 @@ class Dispatcher(wiring.Component):
 
 
 class Collector(wiring.Component):
-    """Passes on whole replies, from each unit in turn."""
+    """Passes whole replies from `units` to `replies`, from each unit in turn.
+
+    Each byte, and each look at a unit with nothing to say, takes about six cycles, and one more for every
+    fourfold of units. A unit's `ready` pulses two cycles after its byte has been taken.
+    """
 
     def __init__(self, count: int) -> None:
         replies = stream.Signature(BYTE)

@@ -10,7 +10,10 @@ from propnet.hdl.wire import BITS_ON_THE_LINE
 
 
 class Receiver(wiring.Component):
-    """Samples each bit in its middle. A byte without a stop bit is dropped."""
+    """`line` is the pin, which may change at any time. Each bit is sampled in its middle.
+
+    `bytes` is valid for one cycle, in the middle of the stop bit. A byte without a stop bit is dropped.
+    """
 
     line: In(1, init=1)
     bytes: Out(stream.Signature(8, always_ready=True))
@@ -39,7 +42,10 @@ class Receiver(wiring.Component):
 
 
 class Transmitter(wiring.Component):
-    """Takes the next byte during the stop bit, so that bytes leave back to back."""
+    """Sends each byte of `bytes` on `line`, which rests high. It starts within one bit's time.
+
+    `bytes` is ready again during the stop bit, so that bytes can leave back to back.
+    """
 
     bytes: In(stream.Signature(8))
     line: Out(1, init=1)

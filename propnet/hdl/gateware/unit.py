@@ -37,7 +37,11 @@ def received(m: Module, request: stream.Interface, exchange: wire.Exchange) -> d
 
 
 class Outbox(wiring.Component):
-    """Takes a copy of a reply, and gives it out byte by byte. It is `full` until the last has gone."""
+    """Takes a copy of `message`, and gives it out byte by byte on `reply`.
+
+    `message.ready` pulses one cycle after `valid`, if it is not `full`. It is then `full` until the last byte
+    has gone. Bytes are at least two cycles apart.
+    """
 
     def __init__(self, exchange: wire.Exchange, fingerprint: int) -> None:
         self._exchange, self._mask = exchange, wire.receipt_mask(exchange.kind, fingerprint)
@@ -73,7 +77,10 @@ class Outbox(wiring.Component):
 
 
 class Stepper(wiring.Component):
-    """Answers one `STEP` request at a time, from a net of its own."""
+    """Answers one `STEP` request at a time, from a net of its own. It has the ports of `UNIT`.
+
+    `idle` falls with the first byte. The reply starts a few cycles after the net's stages have settled.
+    """
 
     def __init__(self, ring: Ring) -> None:
         self._ring = ring

@@ -237,9 +237,9 @@ def test_an_endless_game_is_truncated():
 @pytest.mark.parametrize(
     ("make", "words"),
     [
-        (lambda game: BatchedEnv(game, 0), "size must be a whole number from 1"),
+        (lambda game: BatchedEnv(game, 0), "size must be from 1"),
         (lambda game: BatchedEnv(game, 1, max_steps=1.5), "max_steps must be a whole number"),
-        (lambda game: BatchedEnv(game, 1).reset(seed=-1), "seed must be a whole number from 0"),
+        (lambda game: BatchedEnv(game, 1).reset(seed=-1), "seed must be from 0"),
         (lambda game: BatchedEnv(None, 1), "expected a bundled game's name or a path"),
     ],
 )

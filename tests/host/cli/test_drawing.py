@@ -6,7 +6,7 @@ from itertools import product
 import pytest
 from rich.console import Console
 
-from host.cli.drawing.board import BoardArtist
+from host.cli.drawing import BoardArtist
 from host.cli.terminal import short_number
 from host.layout.grid import as_axis, find_grid
 from host.layout.pieces import dress

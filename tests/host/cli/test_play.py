@@ -85,7 +85,7 @@ def test_symbols_that_look_like_markup_stay_text(cli, sheet):
 
 
 def test_a_person_is_shown_only_their_own_percepts_until_the_end(cli, monkeypatch):
-    monkeypatch.setattr("host.cli.keyboard.Keyboard.ask", lambda self, role: "#1")
+    monkeypatch.setattr("host.cli.commentary.Keyboard.ask", lambda self, role: "#1")
     during, _, after = play(cli, "card_duel", "-p", "human", "random", "--seed", 1).out.partition("9. north")
     assert during.count("(dealt ") == 3
     assert "(holds" not in during

@@ -8,9 +8,8 @@ from hypothesis import strategies as st
 
 import propnet
 from host.learn import store
-from host.learn.ntuple.layout import choose_layout
-from host.learn.ntuple.network import NTupleNetwork
-from host.learn.self_play import mean_goal, play
+from host.learn.model import mean_goal, play
+from host.learn.ntuple import NTupleNetwork, choose_layout
 from host.learn.training import train
 from host.players.specs import PlayerSpec
 from host.scoring import USUAL

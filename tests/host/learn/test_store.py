@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 import propnet
 from host.learn import store
-from host.learn.ntuple.network import NTupleNetwork, TupleLayout
-from host.learn.self_play import mean_goal
+from host.learn.model import mean_goal
+from host.learn.ntuple import NTupleNetwork, TupleLayout
 from host.learn.store import fingerprint
 from host.players.specs import PlayerSpec
 from tests.support.infix_text import as_infix

@@ -6,7 +6,7 @@ import pytest
 
 import propnet
 from host.learn import store, training
-from host.learn.self_play import mean_goal
+from host.learn.model import mean_goal
 from host.learn.training import train
 from tests.support.bundled import bundled
 

@@ -1,5 +1,6 @@
 import zlib
 from functools import cache
+from random import Random
 
 import pytest
 
@@ -8,6 +9,7 @@ from host.players.specs import PlayerSpec
 from host.search.exact.solver import solve
 from host.search.match import play_match
 from host.search.minimax import AlphaBeta, DeepeningPlayer, Expectiminimax, Minimax
+from host.search.sampling import Sampler
 from tests.support.bundled import bundled
 from tests.support.graph_games import GraphGame, at, number
 
@@ -26,7 +28,7 @@ def player(text, game, seed=1):
 
 
 def decide(game, method, state, role, depth):
-    return DeepeningPlayer(game, method, depth=depth, evaluation=arbitrary, seed=1).choose(state, role)
+    return DeepeningPlayer(Sampler(game, Random(1)), method, depth, evaluation=arbitrary).choose(state, role)
 
 
 @pytest.mark.parametrize("graph", GRAPHS, ids=lambda graph: graph.seed)

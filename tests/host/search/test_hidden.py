@@ -9,10 +9,10 @@ import pytest
 import propnet
 from host.players.seating import seated
 from host.search.exact.solver import solve
-from host.search.hidden.belief import Belief
-from host.search.hidden.ismcts import SamplingPlayer
+from host.search.hidden import Belief, SamplingPlayer
 from host.search.match import play_match
 from host.search.player import Decision, RandomPlayer, View
+from host.search.sampling import Sampler
 from propnet.support.deadline import Deadline
 from tests.support.bundled import bundled
 
@@ -46,7 +46,7 @@ def test_the_car_is_behind_the_other_door_two_times_in_three(engine):
 
 def test_the_guest_switches_and_wins_two_games_in_three():
     game = bundled("monty_hall", "logic")
-    players = [SamplingPlayer(game, visits=120, seed=1), RandomPlayer(game, seed=2)]
+    players = [SamplingPlayer(Sampler(game, Random(1)), visits=120), RandomPlayer(game, seed=2)]
     matches = [play_match(game, players) for _ in range(90)]
     assert sum(match.steps[-1].decisions[0].move == "switch" for match in matches) >= 88
     assert sum(match.goals[0] for match in matches) / 90 == pytest.approx(200 / 3, abs=15)
@@ -64,7 +64,7 @@ def test_a_choice_cannot_depend_on_what_was_not_seen():
 
     def opening(north, south):
         dealer = Scripted(*(f"(deal {a} {b})" for a, b in zip(north, south, strict=True)))
-        players = [SamplingPlayer(game, visits=60, worlds=60, seed=1), RandomPlayer(game), dealer]
+        players = [SamplingPlayer(Sampler(game, Random(1)), visits=60, worlds=60), RandomPlayer(game), dealer]
         lead = play_match(game, players, step_limit=4).steps[3].decisions[0]
         return lead.move, lead.analysis.moves["north"]
 
@@ -93,7 +93,7 @@ def test_it_beats_random_play_at_cards_from_either_seat():
     for deal in range(12):
         for seat in (0, 1):
             players = [RandomPlayer(game, seed=deal) for _ in game.roles]
-            players[seat] = SamplingPlayer(game, visits=100, worlds=20, seed=deal)
+            players[seat] = SamplingPlayer(Sampler(game, Random(deal)), visits=100, worlds=20)
             scores.append(play_match(game, players).goals[seat])
     assert sum(scores) / len(scores) > 60
 
@@ -101,7 +101,7 @@ def test_it_beats_random_play_at_cards_from_either_seat():
 def test_it_plays_a_game_that_hides_nothing_from_the_state():
     game = bundled("tic_tac_toe")
     state = game.state(["(cell 1 1 x)", "(cell 2 2 x)", "(cell 1 2 o)", "(cell 2 1 o)", "(control x)"])
-    assert SamplingPlayer(game, visits=100, seed=1).choose(state, "x").move == "(mark 3 3)"
+    assert SamplingPlayer(Sampler(game, Random(1)), visits=100).choose(state, "x").move == "(mark 3 3)"
 
 
 @pytest.mark.parametrize("name", ["mcts", "alphabeta", "http://127.0.0.1:1"])

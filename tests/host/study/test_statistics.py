@@ -12,11 +12,10 @@ from scipy import stats
 
 import propnet
 from host.scoring import USUAL
-from host.study.casual import try_each_move
-from host.study.forest import search
 from host.study.matches import Matches, Part, play, play_and_sample, play_one
 from host.study.outcomes import Scoring, estimate
 from host.study.plan import PARTS, StudyPlan, rungs
+from host.study.players import search, try_each_move
 from propnet.support.deadline import Deadline, OutOfTimeError
 
 # Of uniformly random play: the first player's wins, the second's, and draws.

@@ -15,8 +15,8 @@ import pytest
 
 import propnet
 from host.scoring import USUAL
+from host.study import StudySettings
 from host.study.results import Report
-from host.study.settings import StudySettings
 from propnet.support.deadline import Deadline
 from tests.support.sheets import trap
 

@@ -11,7 +11,7 @@ import pytest
 from host.players.specs import PlayerSpec
 from host.web.http import MOST_BYTES
 from host.web.menu import Menu
-from host.web.tables import MOST_TABLES
+from host.web.table import MOST_TABLES
 from tests.support.web import PENNIES, WALK, ask, fetch, served
 
 

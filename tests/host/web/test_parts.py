@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import propnet
 from host.players.specs import PlayerSpec
-from host.web.looks import Figure, figures
 from host.web.menu import timed
+from host.web.picture import Figure, figures
 from host.web.runner import sliced, think
 from host.web.wiring import Values, Wiring, inputs
 

@@ -1,7 +1,8 @@
-"""Skilled play in many matches at once: decoupled UCT with proofs, in a small tree for each decision.
+"""The players of a study, each of which moves in many matches at once.
 
-The `mcts` player fills the engine's lanes from one large tree. At the budgets that hundreds of matches allow,
-it leaves most of them empty. Here each lane has a tree of its own, and all grow by a node at a time.
+Casual play is flat Monte Carlo. Skilled play is decoupled UCT with proofs. The `mcts` player fills the
+engine's lanes from one large tree, and at a study's budgets would leave most of them empty. So here each lane
+has a small tree of its own, and all grow by a node at a time.
 """
 
 import math
@@ -12,12 +13,49 @@ from numpy.typing import NDArray
 
 from host.roles import chance_seat, player_seats
 from host.scoring import Scale
-from host.study.matches import Part
-from host.study.plan import PLAYOUTS_A_LEAF
+from host.study.matches import Matches, Part, play
+from host.study.outcomes import estimate, mean_goal, win_shares
+from host.study.plan import CASUAL_PLAYOUTS, PLAYOUTS_A_LEAF, rungs
+from host.study.results import Rung
 from propnet import Game
 from propnet.batch.lockstep import Turn
 from propnet.support.bits import Flags, Numbers, Words
 from propnet.support.loops import compiled, inlined
+
+_PLAYOUTS_A_CALL = 1 << 15
+
+
+def try_each_move(game: Game, part: Part, turn: Turn, ranks: Numbers) -> None:
+    """An `Improver`."""
+    for seat in player_seats(game):
+        if not len(choosing := np.flatnonzero(turn.legal.counts[:, seat] > 1)):
+            continue
+        choices = turn.legal.counts[choosing]
+        is_a_move = np.arange(choices[:, seat].max()) < choices[:, seat, np.newaxis]
+        places, tried = np.nonzero(is_a_move)
+        # If others move too, one draw of their moves would decide too much.
+        draws = CASUAL_PLAYOUTS if ((choices > 1).sum(axis=1) > 1).any() else 1
+        origins, totals = choosing[places], np.zeros(len(places))
+        for _ in range(draws):
+            joint = part.random.integers(choices)[places]
+            joint[:, seat] = tried
+            after = game.batch.advance(turn.rows[origins], turn.legal.pick(joint, origins))
+            totals += _goal_sums(game, after, CASUAL_PLAYOUTS // draws, part)[:, seat]
+        values = np.full(is_a_move.shape, -np.inf)
+        # Twice a total is whole, so the noise only breaks ties.
+        values[is_a_move] = 2 * totals + part.random.random(len(totals))
+        ranks[choosing, seat] = values.argmax(axis=1)
+
+
+def _goal_sums(game: Game, rows: Words, count: int, part: Part) -> NDArray[np.float64]:
+    totals, size = [], _PLAYOUTS_A_CALL // count
+    for start in range(0, len(rows), size):
+        part.deadline.check()
+        some = rows[start : start + size]
+        sums = game.batch.playouts(some, count, seed=part.seed(), depth_limit=part.depth_limit)
+        totals.append(sums.goal_sums + Scale.of(game).middle * sums.cut[:, np.newaxis])
+    return np.concatenate(totals)
+
 
 _MOST_NODES = 1 << 20
 
@@ -245,3 +283,57 @@ def _prove(nodes: NDArray[np.void], seats: NDArray[np.void], node: int) -> None:
         nodes[node].proven = True
         for role in range(seats.shape[1]):
             seats[node, role].goal = seats[best, role].goal
+
+
+_MOST_AT_ONCE = 512
+
+
+class Tournament:
+    """The matches between searching players: among equals, and with one player thinking longer.
+
+    What has been played stands, and is balanced over seats and rungs, whenever `play` is stopped.
+    """
+
+    def __init__(self, game: Game, playouts: int) -> None:
+        self._game, self._playouts, self._players = game, playouts, len(player_seats(game))
+        self.heats: list[list[Matches]] = []  # in each, the matches among equals, and then those of each rung
+
+    def play(self, equal: int, each_rung: int, steps: float, part: Part) -> None:
+        """The first heat is a small one, so that a lack of time leaves something. `steps` is a guess."""
+        later = math.ceil(max(equal, each_rung) / _MOST_AT_ONCE)
+        ends = np.append(0, np.linspace(0.2, 1, later + 1)) if later else np.zeros(1)
+        equals, rounds = (np.diff(np.ceil(ends * count)) for count in (equal, each_rung // self._players))
+        shown = np.linspace(0, 1, len(ends)).tolist()
+        for heat in range(len(ends) - 1):
+            if equals[heat] or rounds[heat]:
+                self._play_heat(int(equals[heat]), int(rounds[heat]), steps, shown[heat : heat + 2], part)
+
+    def group(self, number: int) -> Matches | None:
+        played = [heat[number] for heat in self.heats if len(heat[number])]
+        return Matches.joined(played) if played else None
+
+    def ladder(self, competitive: bool) -> list[Rung]:
+        found = []
+        for number, (playouts, against) in enumerate(rungs(self._playouts), 1):
+            if matches := self.group(number):
+                own = np.arange(len(matches)), np.arange(len(matches)) % self._players
+                share = estimate(win_shares(matches)[own]) if competitive else None
+                goals = matches.goals[own][matches.finished]
+                goal = mean_goal(goals, Scale.of(self._game)) if len(goals) else None
+                found.append(Rung(playouts, against, len(matches), share, goal))
+        return found
+
+    def _play_heat(self, equal: int, rounds: int, steps: float, shown: list[float], part: Part) -> None:
+        thinks_longer = np.tile(np.eye(self._players, dtype=np.bool_), (rounds, 1))
+        tables = [np.full((equal, self._players), self._playouts)]
+        tables += [np.where(thinks_longer, more, fewer) for more, fewer in rungs(self._playouts)]
+        budgets, taken = np.concatenate(tables), 0
+
+        def improve(turn: Turn, ranks: Numbers) -> None:
+            nonlocal taken
+            search(self._game, budgets, part, turn, ranks)
+            taken += 1
+            done = max(min(taken / steps, 0.95), 1 - len(turn.games) / len(budgets))
+            part.progress(shown[0] + done * (shown[1] - shown[0]))
+
+        self.heats.append(play(self._game, list(map(len, tables)), part, improve))

@@ -1,0 +1,17 @@
+from .learn.training import Training as Training
+from .learn.training import train as train
+from .players.seating import seated as seated
+from .search.analysis import Analysis as Analysis
+from .search.analysis import MoveStatistics as MoveStatistics
+from .search.budget import Budget as Budget
+from .search.exact.solver import MoveValue as MoveValue
+from .search.exact.solver import Solution as Solution
+from .search.exact.solver import solve as solve
+from .search.match import Match as Match
+from .search.match import Step as Step
+from .search.match import play_match as play_match
+from .search.mcts import Search as Search
+from .search.mcts.settings import SearchSettings as SearchSettings
+from .search.player import Decision as Decision
+from .search.player import Player as Player
+from .search.player import View as View

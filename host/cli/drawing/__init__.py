@@ -1,1 +1,0 @@
-"""Positions and searches, drawn for a terminal."""

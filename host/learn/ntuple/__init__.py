@@ -1,1 +1,0 @@
-"""An n-tuple network over the fluents, trained by temporal differences."""

@@ -1,1 +1,0 @@
-"""Search by a player that is told only part of what happens."""
