@@ -22,12 +22,13 @@ _HEADINGS = (
     "cores",
     "stages",
     "logic cells",
-    "clock (limit), MHz",
+    "clock, MHz",
+    "fastest clock allowed",
     "steps a cycle",
     "projected steps/s",
     "projected playouts/s",
-    "projected over scalar",
-    "projected over JIT",
+    "times the scalar engine",
+    "times the JIT",
 )
 
 
@@ -60,18 +61,15 @@ def main() -> None:
 def _cells(report: dict[str, Any]) -> list[str]:
     hardware, build = report["hardware"], report["hardware"]["build"]
     logic = build["resources"][board_named(build["board"]).family.logic[0]]
-    ratios = (
-        f"{short_number(ratio)} ({short_number(report['software'][engine]['playouts_per_second'])})"
-        for engine, ratio in report["ratios"].items()
-    )
     return [
         *(str(build[field]) for field in ("game", "board", "cores", "stages")),
         f"{logic['used']:,}",
-        f"{build['clock'] / 1e6:g} ({build['highest_clock'] / 1e6:.0f})",
+        f"{build['clock'] / 1e6:g}",
+        f"{build['highest_clock'] / 1e6:.0f}",
         f"{hardware['steps_per_cycle']:.2f}",
         short_number(hardware["steps_per_second"]),
         short_number(hardware["playouts_per_second"]),
-        *ratios,
+        *map(short_number, report["ratios"].values()),
     ]
 
 

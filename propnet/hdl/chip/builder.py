@@ -31,7 +31,7 @@ _TIMING_MARGIN = 0.96
 # Routing a fuller chip takes very long, and slows the clock.
 FULLEST = 0.8
 # More cells than this take more than about ten minutes to place and route, so they must be asked for.
-_MOST_CELLS_UNASKED = 30_000
+_MOST_CELLS_UNASKED = 31_000
 # A core's generator and control; and the line, the queue and the switches.
 _CORE_CELLS, _LINK_CELLS = 250, 1000
 
