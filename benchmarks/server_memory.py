@@ -23,7 +23,7 @@ import propnet
 from host.ggp.client import send
 from host.ggp.messages import Abort, Play, Start, Stop
 from host.ggp.rules import as_kif
-from host.roles import player_roles
+from propnet.roles import player_roles
 
 GAMES = ("tic_tac_toe", "goofspiel", "peg_solitaire", "oopsy_nim", "connect_four")
 PLAYER = "mcts:time=0.02,threads=2"

@@ -96,15 +96,15 @@ def _simulate(
 class TextbookUct:
     def __init__(self, sheet: str, seconds: float) -> None:
         game = propnet.load(sheet, engine="scalar")
-        self._batch, self._seconds = game.batch, seconds
-        engine: Any = game.batch.engine
+        self._packed, self._seconds = game.packed, seconds
+        engine: Any = game.packed.engine
         self._net, self._charge = engine._net, engine._charge()
         copies = self._net.zones[1:] if len(self._net.zones) > 1 else self._net.zones
         self._phases = np.array([np.roll(copies, -phase, axis=0) for phase in range(len(copies))])
-        first = game.batch.pack([game.initial_state])
+        first = game.packed.pack([game.initial_state])
         self._seen = engine.observe(first)
         self._nodes: NDArray[Any] = np.zeros(_ROOM, _NODE)
-        self._rows = np.zeros((_ROOM, first.shape[1] + game.batch.view(first).legal.shape[1]), np.uint64)
+        self._rows = np.zeros((_ROOM, first.shape[1] + game.packed.view(first).legal.shape[1]), np.uint64)
         self._random = random.Random(0)
         self.simulations = 0
         self.choose(game.initial_state)  # compiles
@@ -118,10 +118,10 @@ class TextbookUct:
     def choose(self, state: propnet.State) -> str:
         deadline, nodes, used = time.process_time() + self._seconds, self._nodes, np.ones(2, np.int64)
         nodes[0] = 0
-        row = self._batch.pack([state])[0]
+        row = self._packed.pack([state])[0]
         self._rows[0, : len(row)] = row
         started, times = time.process_time(), 4
-        while times and used[0] + times * len(self._batch.moves) < _ROOM:
+        while times and used[0] + times * len(self._packed.moves) < _ROOM:
             seed = self._random.getrandbits(32)
             _simulate(self._net, self._charge, self._phases, nodes, self._rows, used, self._seen, seed, times)
             now, done = time.process_time(), int(nodes[0]["visits"])
@@ -129,5 +129,5 @@ class TextbookUct:
         self.simulations = int(nodes[0]["visits"])
         children = nodes[nodes[0]["first"] :][: nodes[0]["count"]]
         return str(
-            self._batch.moves[children["move"][np.lexsort((children["reward"], children["visits"]))[-1]]]
+            self._packed.moves[children["move"][np.lexsort((children["reward"], children["visits"]))[-1]]]
         )

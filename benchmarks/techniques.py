@@ -9,7 +9,7 @@ from typing import Any
 
 from propnet.circuit.from_net import rules_of
 from propnet.circuit.pipeline import without
-from propnet.engines.net import compile_batch
+from propnet.engines.net import compile_net
 from propnet.game import path_of
 from propnet.gdl.goals import with_goal_for_chance
 from propnet.gdl.reading import read
@@ -31,8 +31,8 @@ ROUNDS, ROUND_SECONDS = 40, 0.02
 def player(path: Path, *, split_rules: bool = True, **options: Any) -> Callable[[int], object]:
     sheet = with_goal_for_chance(read(Source.from_file(path))[0])
     rules = rules_of(build_network(ground(sheet, labelled=False, split_rules=split_rules)))
-    batch = compile_batch(path.stem, rules, **options)
-    return functools.partial(batch.playouts, batch.start, seed=1)
+    packed = compile_net(path.stem, rules, **options)
+    return functools.partial(packed.playouts, packed.start, seed=1)
 
 
 def seconds(play: Callable[[int], object], count: int) -> float:

@@ -5,6 +5,7 @@ import functools
 import math
 import os
 import secrets
+import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set, Sized
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,17 +20,21 @@ from propnet.errors import ArgumentError, IllegalMoveError, SheetError, whole_nu
 from propnet.gdl.kif import normal_form
 from propnet.gdl.source import Source
 from propnet.playouts import PLAYOUT_STEPS, Playouts
-from propnet.state import State
+from propnet.state import BITS, FIRST_LEGAL, IS_TERMINAL, State
 from propnet.support import faults
 
 if TYPE_CHECKING:
-    from propnet.batch.states import Batch
+    from propnet.batch.packed import PackedNet
+    from propnet.layout.drawing import Pictures
     from propnet.net.graph import Propnet
+    from propnet.state import Facts
 
 ENGINES = tuple(STAGES)
 
 _MOST_PLAYOUTS = 10**12
 _MOST_THREADS = 1024
+_MOST_SCORES_KEPT = 4096
+_SEQUENCES, _look_up = (list, tuple), dict.__getitem__
 
 
 class Game:
@@ -39,12 +44,19 @@ class Game:
     In the examples below, `game` is `load("tic_tac_toe")`, and `start` is `game.initial_state`.
     """
 
+    # Each single step starts with a short cut for the usual case: a state that this game's propnet has made,
+    # and terms as the sheet spells them. It is written out each time, since a call would double its cost.
+
     def __init__(self, engines: Engines, reload: "Callable[[], Game]") -> None:
         self._engines, self._reload = engines, reload
         self.name, self.warnings = engines.name, engines.warnings
         self.roles, self.initial_state = engines.now().roles, engines.now().initial_state
         self.hides_information = engines.now().hides_information
         self._seats = {normal_form(role): seat for seat, role in enumerate(self.roles)}
+        self._origin = engines.origin
+        self._origin.draw = functools.partial(_drawn, weakref.ref(self), reload)
+        self._legal_at = {role: FIRST_LEGAL + seat for seat, role in enumerate(self.roles)}
+        self._scores: dict[tuple[int, ...], tuple[int, ...]] = {}  # for the numbers of the goals that hold
 
     def __repr__(self) -> str:
         return f"<Game {self.name} on {self.engine}>"
@@ -81,9 +93,9 @@ class Game:
         return self._engines.build.result(GRAPH)
 
     @property
-    def batch(self) -> "Batch":
+    def packed(self) -> "PackedNet":
         """The propnet on arrays of states; not a stable API. On `logic`, this waits for the propnet."""
-        return self._engines.net().batch
+        return self._engines.net().packed
 
     def fluents(self, state: State) -> frozenset[str]:
         """All that hold, without their `true`.
@@ -107,7 +119,7 @@ class Game:
         found = {fluent: spelled(fluent) or "" for fluent in map(_text, fluents)}
         if unknown := [fluent for fluent, spelling in found.items() if not spelling]:
             raise ArgumentError(f"{self.name}: no state of this game has {faults.listed(unknown)}")
-        return State(frozenset(found.values()))
+        return State(frozenset(found.values()), self._origin)
 
     def legal_moves(self, state: State, role: str) -> tuple[str, ...]:
         """A role's moves, in the same order on every engine. One that only waits has a move too.
@@ -115,6 +127,10 @@ class Game:
         >>> game.legal_moves(start, 'o')
         ('noop',)
         """
+        if type(state) is State and state._origin is self._origin and state._facts and type(role) is str:
+            place = self._legal_at.get(role)
+            if place and (known := state._facts[place]):
+                return known  # type: ignore[no-any-return]
         seat, reasoner = self._seat(role), self._engines.now(_checked(state))
         legal = reasoner.legal(state, seat)
         if not legal and not reasoner.is_terminal(state):
@@ -127,6 +143,14 @@ class Game:
         >>> '(cell 2 2 x)' in game.fluents(game.next_state(start, ['(mark 2 2)', 'noop']))
         True
         """
+        if type(state) is State and state._origin is self._origin and state._facts:
+            step, numbers = self._stepping
+            if type(moves) in _SEQUENCES and len(moves) == len(numbers):
+                try:
+                    if facts := step(state._facts[BITS], tuple(map(_look_up, numbers, moves))):
+                        return State(None, self._origin, facts)
+                except (KeyError, TypeError):
+                    pass
         reasoner = self._engines.now(_checked(state))
         return reasoner.advance(state, self._played(reasoner, state, moves))
 
@@ -149,6 +173,8 @@ class Game:
         >>> game.is_terminal(start)
         False
         """
+        if type(state) is State and state._origin is self._origin and state._facts:
+            return state._facts[IS_TERMINAL]  # type: ignore[no-any-return]
         return self._engines.now(_checked(state)).is_terminal(state)
 
     def goals(self, state: State) -> tuple[int, ...]:
@@ -157,8 +183,20 @@ class Game:
         >>> game.goals(game.state(['(cell 1 1 x)', '(cell 2 2 x)', '(cell 3 3 x)']))
         (100, 0)
         """
-        held = self._engines.now(_checked(state)).goals(state)
-        return tuple(faults.score(self.name, state, *each) for each in zip(self.roles, held, strict=True))
+        if type(state) is State and state._origin is self._origin and state._facts:
+            held = self.packed.stepper.goals(state._facts[BITS])
+            if held not in self._scores and len(self._scores) < _MOST_SCORES_KEPT:
+                self._scores[held] = self._scored(state)
+            return self._scores.get(held) or self._scored(state)
+        return self._scored(state)
+
+    def render(self, state: State) -> str:
+        """The state as `propnet play` shows it: the board, if the game has one, and the other fluents.
+
+        >>> print(game.render(game.next_state(start, ['(mark 2 2)', 'noop'])).splitlines()[1].split())
+        ['2', '·', 'x', '·']
+        """
+        return self._pictures.text(_checked(state))
 
     def playouts(
         self,
@@ -192,6 +230,20 @@ class Game:
         """Wait for all that the first playouts would wait for, so that no clock pays for it."""
         self._engines.prepare()
 
+    @functools.cached_property
+    def _stepping(self) -> "tuple[Callable[[bytes, tuple[int, ...]], Facts], list[dict[str, int]]]":
+        return self.packed.stepper.step, self._engines.net().move_numbers
+
+    @functools.cached_property
+    def _pictures(self) -> "Pictures":
+        from propnet.layout.drawing import Pictures
+
+        return Pictures(weakref.proxy(self))
+
+    def _scored(self, state: State) -> tuple[int, ...]:
+        held = self._engines.now(_checked(state)).goals(state)
+        return tuple(faults.score(self.name, state, *each) for each in zip(self.roles, held, strict=True))
+
     def _played(self, reasoner: Reasoner, state: State, moves: Sequence[str]) -> list[str]:
         if (
             isinstance(moves, str | Set | Mapping)
@@ -221,6 +273,11 @@ class Game:
                 f"{self.name}: there is no role {role}; the roles are {', '.join(self.roles)}"
             )
         return seat
+
+
+def _drawn(alive: Callable[[], Game | None], reload: Callable[[], Game], state: State) -> dict[str, str]:
+    game = alive() or reload()
+    return {"text/plain": game.render(state), "text/html": game._pictures.html(state)}
 
 
 def _text(term: str) -> str:

@@ -47,7 +47,7 @@ def test_states_stay_valid_across_the_move(release, caplog):
     before = [game.legal_moves(state, role) for state in (played, impossible) for role in game.roles]
 
     release.set()
-    assert game.batch.rules.vocabulary.roles == game.roles  # waits for the propnet
+    assert game.packed.rules.vocabulary.roles == game.roles  # waits for the propnet
     finish_building(game)
     assert game.engine in NET
     assert game.notice is None

@@ -74,7 +74,7 @@ def test_without_a_propnet_what_needs_one_says_why(stick):
     stick(RULES, "sleeps")
     game = propnet.loads(SHEET, build_seconds=0.05)
     with pytest.raises(propnet.LimitError, match="passed its budget"):
-        game.batch.rules  # noqa: B018
+        game.packed.rules  # noqa: B018
 
 
 def test_a_game_that_is_dropped_stops_its_build(stick, monkeypatch):

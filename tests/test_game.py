@@ -148,7 +148,7 @@ def test_threads_may_share_a_game(game):
 
 def test_logic_builds_a_propnet_only_for_those_who_ask():
     game = bundled("tic_tac_toe", "logic")
-    assert game.batch.fluents == bundled("tic_tac_toe").batch.fluents
+    assert game.packed.fluents == bundled("tic_tac_toe").packed.fluents
     assert game.engine == "logic"
 
 

@@ -52,7 +52,7 @@ class BatchedEnv:
         self.size, self.max_steps = whole_number("size", size, 1, _MOST_GAMES), step_limit(max_steps)
         self._encoding = encoding = Encoding(game)
         self.players, self.actions, self.features = encoding.players, encoding.actions, encoding.features
-        offsets = encoding.batch.move_offsets
+        offsets = encoding.packed.move_offsets
         self._seat_of = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
         is_action = encoding.action_of != NONE
         self._place_of = np.where(
@@ -60,7 +60,7 @@ class BatchedEnv:
         )
         self._is_noop = is_action & (encoding.action_of == encoding.noop)
         self._every_player = np.tile(np.arange(len(self.players)), (self.size, 1))
-        self._first_legal = encoding.batch.view(encoding.start).legal.copy()
+        self._first_legal = encoding.packed.view(encoding.start).legal.copy()
         self._random = np.random.default_rng()
         self._games: _Games | None = None
 
@@ -80,22 +80,22 @@ class BatchedEnv:
 
     def step(self, actions: ArrayLike) -> TimeStep:
         """Play an action for each game and player; or one for each game, which is its `mover`'s."""
-        encoding, batch, games = self._encoding, self._encoding.batch, self._started()
+        encoding, packed, games = self._encoding, self._encoding.packed, self._started()
         moves = self._moves(games, np.asarray(actions))
         if encoding.chance is not None:
             moves[:, encoding.chance] = self._random_moves(games, encoding.chance)
         does = np.zeros_like(games.legal)
         _mark_moves(moves, does)
-        rows, steps = batch.engine.advance(games.rows, does), games.steps + 1
+        rows, steps = packed.engine.advance(games.rows, does), games.steps + 1
         memories = encoding.remembered(games.memories, games.rows, moves)
-        words = batch.engine.observe(rows)
+        words = packed.engine.observe(rows)
         legal, terminated = words[:, : does.shape[1]].copy(), words[:, -1] != 0
         truncated = (steps >= self.max_steps) & ~terminated
 
         rewards = np.zeros((self.size, len(self.players)), np.float32)
         ended = np.flatnonzero(terminated | truncated)
         if not _score(ended, words, does.shape[1], encoding.player_of_goal, encoding.reward_of_goal, rewards):
-            batch.view(rows)  # raises, naming the role and the state
+            packed.view(rows)  # raises, naming the role and the state
         final_observations = encoding.observations(rows.take(ended, 0), memories.take(ended, 0))
         _overwrite(ended, encoding.start[0], rows)
         _overwrite(ended, self._first_legal[0], legal)
@@ -125,7 +125,7 @@ class BatchedEnv:
         flat_masks = masks.reshape(self.size, -1)
         _read_legal(legal, self._seat_of, self._place_of, flat_masks, counts, last_moves)
         if counts.min() == 0:
-            self._encoding.batch.view(rows)  # raises, naming the role and the state
+            self._encoding.packed.view(rows)  # raises, naming the role and the state
         movers = np.empty(self.size, np.int64)
         _find_movers(counts, last_moves, self._encoding.seats, self._is_noop, movers)
         self._games = _Games(rows, memories, steps, legal, counts, last_moves, movers)
@@ -152,7 +152,7 @@ class BatchedEnv:
             return ArgumentError(f"{place} several players have a choice; give an action for each player")
         if not 0 <= action < len(self.actions):
             return ArgumentError(f"{place} {action} is no action; they are 0 to {len(self.actions) - 1}")
-        legal = self._encoding.batch.observe(games.rows[game]).legal[self._encoding.seats[player]]
+        legal = self._encoding.packed.observe(games.rows[game]).legal[self._encoding.seats[player]]
         return IllegalMoveError(
             f"{place} action {action}, {self.actions[action]}, is not legal for {self.players[player]}; "
             f"the legal moves are {listed(legal)}"
@@ -160,7 +160,7 @@ class BatchedEnv:
 
     def _random_moves(self, games: _Games, seat: int) -> Numbers:
         ranks, moves = self._random.integers(games.counts[:, seat]), np.empty(self.size, np.int64)
-        _nth_moves(games.legal, self._encoding.batch.move_offsets[seat], ranks, moves)
+        _nth_moves(games.legal, self._encoding.packed.move_offsets[seat], ranks, moves)
         return moves
 
 

@@ -8,11 +8,11 @@ from typing import Any, Self
 import numpy as np
 
 import propnet
-from host.roles import chance_seat, player_roles, player_seats
 from host.scoring import Scale
 from propnet import Game
-from propnet.batch.states import Batch
+from propnet.batch.packed import PackedNet
 from propnet.errors import whole_number
+from propnet.roles import chance_seat, player_roles, player_seats
 from propnet.support.bits import Flags, Numbers, Words, to_flags
 
 GameOrName = Game | str | os.PathLike[str]
@@ -28,9 +28,9 @@ class Encoding:
     """
 
     def __init__(self, game: GameOrName) -> None:
-        self.game, self.batch = game, batch = _grounded(game)
-        self.start = batch.start
-        if batch.view(self.start).terminal[0]:
+        self.game, self.packed = game, packed = _grounded(game)
+        self.start = packed.start
+        if packed.view(self.start).terminal[0]:
             raise propnet.RuleError(f"{game.name}: the game is over before the first move")
         self.scale = Scale.of(game).nominal
         self.hidden: bool = game.hides_information
@@ -38,28 +38,28 @@ class Encoding:
         self.seats = np.array(player_seats(game))
         self.players = player_roles(game)
 
-        moves_of = batch.rules.vocabulary.moves_of
-        numbers = _numbered(batch.moves[move] for seat in self.seats for move in moves_of(seat))
+        moves_of = packed.rules.vocabulary.moves_of
+        numbers = _numbered(packed.moves[move] for seat in self.seats for move in moves_of(seat))
         self.actions = tuple(numbers)
         self.noop = next((action for term, action in numbers.items() if term.lower() == "noop"), NONE)
         self.move_of = np.full((len(self.seats), len(numbers)), NONE)  # for each player and action
-        self.player_of, self.action_of = np.full((2, len(batch.moves)), NONE)  # for each move
+        self.player_of, self.action_of = np.full((2, len(packed.moves)), NONE)  # for each move
         for player, seat in enumerate(self.seats):
             for move in moves_of(seat):
-                action = numbers[batch.moves[move]]
+                action = numbers[packed.moves[move]]
                 self.move_of[player, action] = move
                 self.player_of[move], self.action_of[move] = player, action
         self.chance_moves = range(0) if self.chance is None else moves_of(self.chance)
-        self.outcomes = tuple(batch.moves[move] for move in self.chance_moves)
+        self.outcomes = tuple(packed.moves[move] for move in self.chance_moves)
 
         self._player_at = {seat: player for player, seat in enumerate(self.seats.tolist())}
-        goals = batch.rules.vocabulary.goals
+        goals = packed.rules.vocabulary.goals
         self.player_of_goal = np.array([self._player_at.get(goal.role, NONE) for goal in goals], np.int64)
         self.reward_of_goal = np.array(
             [math.nan if goal.score is None else self.reward(goal.score) for goal in goals]
         )
 
-        self.features = batch.fluents
+        self.features = packed.fluents
         if self.hidden:
             self._number_percepts()
 
@@ -76,7 +76,7 @@ class Encoding:
     def fluent_flags(self, rows: Words) -> Flags:
         # Unpacking all rows as one, padding and all, is several times faster than a row at a time.
         flags = to_flags(rows.ravel()).view(np.bool_).reshape(len(rows), 64 * rows.shape[1])
-        return flags[:, : len(self.batch.fluents)]
+        return flags[:, : len(self.packed.fluents)]
 
     def blank_memories(self, count: int) -> Flags:
         """Each player's observation before any step, where information is hidden; else nothing."""
@@ -89,7 +89,7 @@ class Encoding:
         after = np.zeros_like(memories)
         latest, ever = np.split(after, 2, axis=2)
         bits, players, percepts = self._percept_places
-        latest[:, players, percepts] = to_flags(self.batch.perceive(rows, moves))[:, bits]
+        latest[:, players, percepts] = to_flags(self.packed.perceive(rows, moves))[:, bits]
         played = len(self.percepts) + self.action_of[moves[:, self.seats]]
         np.put_along_axis(latest, played[..., np.newaxis], True, axis=2)
         ever[:] = latest | memories[..., latest.shape[2] :]
@@ -102,7 +102,7 @@ class Encoding:
 
     def _number_percepts(self) -> None:
         players = self._player_at
-        told = [(bit, seat, term) for bit, (seat, term) in enumerate(self.batch.percepts) if seat in players]
+        told = [(bit, seat, term) for bit, (seat, term) in enumerate(self.packed.percepts) if seat in players]
         numbers = _numbered(term for _, _, term in told)
         places = [(bit, players[seat], numbers[term]) for bit, seat, term in told]
         self._percept_places = np.array(places, np.int64).reshape(-1, 3).T
@@ -111,11 +111,11 @@ class Encoding:
         self.features = tuple(f"({verb} {term})" for verb, terms in parts.items() for term in terms)
 
 
-def _grounded(game: GameOrName) -> tuple[propnet.Game, Batch]:
+def _grounded(game: GameOrName) -> tuple[propnet.Game, PackedNet]:
     try:
         # Single steps run on the same programs whether or not there is machine code for playouts.
         loaded = game if isinstance(game, propnet.Game) else propnet.load(game, engine="interpreter")
-        return loaded, loaded.batch
+        return loaded, loaded.packed
     except propnet.LimitError as error:
         raise propnet.LimitError(
             f"{error}; an environment numbers every move and fluent, so it needs a game that can be grounded"

@@ -179,9 +179,9 @@ class Recaller:
     def _told(self, step: PastStep, player: int) -> str:
         encoding = self._encoding
         if not encoding.hidden:
-            return " ".join(encoding.batch.moves[move] for move in step.moves)
+            return " ".join(encoding.packed.moves[move] for move in step.moves)
         percepts = itertools.compress(encoding.percepts, step.memories[player])
-        return " ".join([encoding.batch.moves[step.moves[encoding.seats[player]]], "sees", *percepts])
+        return " ".join([encoding.packed.moves[step.moves[encoding.seats[player]]], "sees", *percepts])
 
 
 def _own_choice(position: Position, player: int) -> list[int]:

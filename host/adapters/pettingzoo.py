@@ -62,7 +62,7 @@ class _Environment:
         self.actions, self.features = encoding.actions, encoding.features
         self.possible_agents = list(encoding.players)
         self.agents: list[str] = []
-        self.state_space = _flags(len(encoding.batch.fluents))
+        self.state_space = _flags(len(encoding.packed.fluents))
         self.action_spaces = {agent: spaces.Discrete(len(self.actions)) for agent in encoding.players}
         self.observation_spaces = {
             agent: spaces.Dict(observation=_flags(len(self.features)), action_mask=_flags(len(self.actions)))

@@ -51,7 +51,7 @@ class Turns:
         self.encoding, self.max_steps = encoding, step_limit(max_steps)
         self._asks_everyone = asks_everyone
         self._blank = encoding.blank_memories(1)
-        self._legal_words = words_for(len(encoding.batch.moves))
+        self._legal_words = words_for(len(encoding.packed.moves))
         self._meanings = list(zip(encoding.player_of.tolist(), encoding.action_of.tolist(), strict=True))
         self.start = self._settled(self._position(encoding.start, ()))
 
@@ -79,7 +79,7 @@ class Turns:
         return self.encoding.fluent_flags(position.rows)[0, :]
 
     def fluents(self, position: Position) -> str:
-        return " ".join(self.encoding.batch.fluents[fluent] for fluent in to_members(position.rows[0]))
+        return " ".join(self.encoding.packed.fluents[fluent] for fluent in to_members(position.rows[0]))
 
     def _check(self, number: int, legal: Sequence[int], terms: Sequence[str], role: str) -> None:
         if number not in legal:
@@ -106,12 +106,12 @@ class Turns:
         if encoding.chance is not None:
             moves.insert(encoding.chance, encoding.chance_moves[outcome])
         memories = encoding.remembered(self._memories(position), position.rows, np.array([moves]))
-        rows = encoding.batch.engine.advance(position.rows, to_words(moves, len(self._meanings))[np.newaxis])
+        rows = encoding.packed.engine.advance(position.rows, to_words(moves, len(self._meanings))[np.newaxis])
         return self._position(rows, (*position.past, PastStep(tuple(moves), memories[0])))
 
     def _position(self, rows: Words, past: tuple[PastStep, ...]) -> Position:
         # For one state, `batch.view` costs several times as much as the engine. It is kept for the ends.
-        encoding, words = self.encoding, self.encoding.batch.engine.observe(rows)[0]
+        encoding, words = self.encoding, self.encoding.packed.engine.observe(rows)[0]
         if words[-1] or len(past) >= self.max_steps:
             return self._ending(rows, past)
         actions: list[list[int]] = [[] for _ in encoding.players]
@@ -123,12 +123,12 @@ class Turns:
             else:
                 actions[player].append(action)
         if not all(actions) or (encoding.chance is not None and not outcomes):
-            encoding.batch.view(rows)  # raises, naming the role and the state
+            encoding.packed.view(rows)  # raises, naming the role and the state
         legal = tuple(tuple(sorted(each)) for each in actions)
         return Position(rows, past, (0.0,) * len(legal), legal, tuple(outcomes), self._asked(legal))
 
     def _ending(self, rows: Words, past: tuple[PastStep, ...]) -> Position:
-        view, seats = self.encoding.batch.view(rows), self.encoding.seats
+        view, seats = self.encoding.packed.view(rows), self.encoding.seats
         ended = bool(view.terminal[0])
         rewards = tuple(
             self.encoding.reward(goal) if ended else 0.0 for goal in view.goals[0, seats].tolist()

@@ -11,10 +11,10 @@ from host.players.conduct import GRACE_SECONDS, Clocks, PlayerError, legal_move
 from host.players.process import Begin, Choose, ChooseFrom, End, Load, Order, PlayerProcess, Prepare, WarmUp
 from host.players.record import Fault, Record, turns
 from host.players.specs import GameSpec, PlayerSpec
-from host.roles import player_roles
 from host.search.match import Follower, Step, ask, play_match
 from host.search.player import Decision, Player, RandomPlayer, View
 from propnet import Game, LimitError, RuleError, SheetError, State
+from propnet.roles import player_roles
 
 _SECONDS_TO_PREPARE = 600.0  # the first run on a machine compiles the search
 _SECONDS_TO_END = 5.0

@@ -27,7 +27,7 @@ class Connection:
     """Futures fail with `BoardError` once the board is lost. Cancelling withdraws what is not yet sent."""
 
     def __init__(self, game: Game, line: Line, name: str, *, patience: float = _PATIENCE_SECONDS) -> None:
-        self.name, self.blueprint = name, Blueprint(game.name, game.batch.rules)
+        self.name, self.blueprint = name, Blueprint(game.name, game.packed.rules)
         try:
             contact = make_contact(line, name, patience)
             self.identity = self._checked(contact.identity)
@@ -134,7 +134,7 @@ class Rate:
 
 def engine_rate(game: Game, seconds: float) -> Rate:
     """On one thread. It is the best of several rounds, so that a busy machine does not flatter the board."""
-    count, rates = game.batch.lanes, list[Rate]()
+    count, rates = game.packed.lanes, list[Rate]()
     game.playouts(game.initial_state, count)
     while len(rates) < _ROUNDS:
         started = time.perf_counter()

@@ -9,13 +9,13 @@ from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
-from host.cli.drawing import PositionArtist
 from host.cli.terminal import plain, short_number
-from host.roles import player_roles
 from host.search.analysis import Analysis
 from host.search.match import Match, Step
 from propnet import Game
 from propnet.gdl.kif import natural_order
+from propnet.layout.drawing import PositionArtist
+from propnet.roles import player_roles
 
 _MOVES_SHOWN = 3
 _BAR_WIDTH = 20

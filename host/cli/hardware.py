@@ -63,7 +63,7 @@ def add_build(parser: argparse.ArgumentParser, *, default_board: str | None = No
 def blueprint_of(game: propnet.Game) -> Blueprint:
     from propnet.hdl.design import Blueprint
 
-    return Blueprint(game.name, game.batch.rules)
+    return Blueprint(game.name, game.packed.rules)
 
 
 def planned(game: propnet.Game, arguments: argparse.Namespace) -> Design:

@@ -1,27 +1,17 @@
 """Output. Reports go to stdout; progress, warnings and errors go to stderr."""
 
 import json
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
-from rich.console import Console, RenderableType
+from rich.console import RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
+from propnet.layout.drawing import console as console
+from propnet.layout.drawing import plain as plain
+
 _SEVERITY_STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold"}
-
-
-def console(*, stderr: bool = False) -> Console:
-    """A console that takes strings literally, since a sheet's symbols may look like markup."""
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
-
-
-def plain(text: str, style: str = "") -> Text:
-    """`text` with every character that a terminal would obey, or could not show, spelt out."""
-    shown = "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
-    encoding = sys.stdout.encoding or "utf-8"
-    return Text(shown.encode(encoding, "backslashreplace").decode(encoding), style)
 
 
 def complain(severity: str, message: str) -> None:

@@ -7,13 +7,13 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from host.roles import player_seats
 from host.scoring import Scale
 from propnet.batch.lockstep import Ply, Turn, lockstep
 from propnet.batch.moves import LegalMoves
-from propnet.batch.states import Batch
+from propnet.batch.packed import PackedNet
 from propnet.gdl.kif import normal_form
 from propnet.playouts import PLAYOUT_STEPS
+from propnet.roles import player_seats
 from propnet.support.bits import Flags, Numbers, Words
 
 Values = NDArray[np.float64]
@@ -24,7 +24,7 @@ ABSENT = -1
 class Model(Protocol):
     """Values are expected goals: the middle of `scale` where nothing is learnt. Rows are live states."""
 
-    batch: Batch
+    packed: PackedNet
     scale: Scale
 
     def values(self, rows: Words) -> Values:
@@ -44,13 +44,13 @@ def places(stored: Sequence[str], fluents: Sequence[str]) -> Numbers:
     return np.array([numbers.get(fluent, ABSENT) for fluent in stored], np.int64)
 
 
-def is_player(batch: Batch) -> Flags:
+def is_player(packed: PackedNet) -> Flags:
     """For each role, whether it is not the one that chance plays."""
-    return np.isin(range(batch.role_count), player_seats(batch.rules.vocabulary))
+    return np.isin(range(packed.role_count), player_seats(packed.rules.vocabulary))
 
 
 def play(
-    batch: Batch,
+    packed: PackedNet,
     model: Model | None,
     randomness: Values,
     generator: np.random.Generator,
@@ -77,7 +77,7 @@ def play(
             )
         return moves
 
-    for ply in lockstep(batch, batch.start.repeat(len(randomness), axis=0), policy, depth_limit):
+    for ply in lockstep(packed, packed.start.repeat(len(randomness), axis=0), policy, depth_limit):
         yield ply, was_random.pop()
 
 
@@ -85,9 +85,9 @@ def mean_goal(
     model: Model, seat: int, count: int, *, at_random: bool, seed: int, depth_limit: int = PLAYOUT_STEPS
 ) -> float:
     """What a seat scores against random play, with the model's best moves or else at random too."""
-    randomness = np.ones((count, model.batch.role_count))
+    randomness = np.ones((count, model.packed.role_count))
     randomness[:, seat] = at_random
     goals = np.full(count, model.scale.middle)
-    for (turn, _, view), _ in play(model.batch, model, randomness, np.random.default_rng(seed), depth_limit):
+    for (turn, _, view), _ in play(model.packed, model, randomness, np.random.default_rng(seed), depth_limit):
         goals[turn.games[view.terminal]] = view.goals[view.terminal, seat]
     return float(goals.mean())

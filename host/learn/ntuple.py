@@ -21,7 +21,7 @@ from host.learn.model import ABSENT, Values, is_player, places, play
 from host.scoring import Scale
 from propnet.batch.lockstep import Ply
 from propnet.batch.moves import LegalMoves, digits, spread
-from propnet.batch.states import Batch
+from propnet.batch.packed import PackedNet
 from propnet.circuit.circuit import Circuit
 from propnet.gdl.kif import normal_form
 from propnet.support.bits import Flags, Numbers, Words, to_flags
@@ -59,12 +59,12 @@ class StoredNetwork(Struct, frozen=True, tag="ntuple", tag_field="method"):
 
 
 class NTupleNetwork:
-    def __init__(self, batch: Batch, scale: Scale, layout: TupleLayout) -> None:
-        self.batch, self.scale, self.layout, cells = batch, scale, layout, layout.cells
+    def __init__(self, packed: PackedNet, scale: Scale, layout: TupleLayout) -> None:
+        self.packed, self.scale, self.layout, cells = packed, scale, layout, layout.cells
         sizes = layout.table_sizes()
-        self.weights = np.zeros((batch.role_count, sum(sizes)), np.float32)
+        self.weights = np.zeros((packed.role_count, sum(sizes)), np.float32)
         self._errors = np.zeros(self.weights.shape, np.float32)
-        columns = places(list(itertools.chain(*cells)), batch.fluents)
+        columns = places(list(itertools.chain(*cells)), packed.fluents)
         owners, ranks = spread(np.array([len(cell) for cell in cells], np.int64))
         self._fluents = np.column_stack((columns, owners, ranks + 1))[columns != ABSENT]
         self._bases = np.array([len(cell) + 1 for cell in cells], np.int64)
@@ -73,19 +73,19 @@ class NTupleNetwork:
         self._starts = np.cumsum([0, *sizes])
 
     @classmethod
-    def restored(cls, batch: Batch, scale: Scale, stored: StoredNetwork) -> "NTupleNetwork":
+    def restored(cls, packed: PackedNet, scale: Scale, stored: StoredNetwork) -> "NTupleNetwork":
         """Raises ValueError for parts that do not fit together, which the compiled loops would not notice."""
         layout, weights = stored.layout, np.frombuffer(stored.weights, "<f4")
         errors = np.frombuffer(stored.errors, "<f4")
         if max(itertools.chain(*layout.tuples), default=-1) >= len(layout.cells):
             raise ValueError("a tuple reads a cell that is not there")
-        if len(weights) != sum(layout.table_sizes()) * batch.role_count:
+        if len(weights) != sum(layout.table_sizes()) * packed.role_count:
             raise ValueError("the tuples take another number of weights")
         if not (np.abs(weights) < 1e30).all():
             raise ValueError("a weight is not a number, or is too large")
         if len(errors) != len(weights) or not (errors >= 0).all():
             raise ValueError("each weight needs a sum of squared errors")
-        network = cls(batch, scale, layout)
+        network = cls(packed, scale, layout)
         network._errors[:] = errors.reshape(network.weights.shape)
         network.weights[:] = weights.reshape(network.weights.shape)
         return network
@@ -122,8 +122,8 @@ class NTupleNetwork:
             picks[sampled] = draws[states[sampled], numbers[sampled]] * bases[sampled]
         picks += choices.first[states]
         picks[every, roles] = arms[owners]
-        after = self.batch.advance(rows[states], choices.moves[picks])
-        view = self.batch.view(after)
+        after = self.packed.advance(rows[states], choices.moves[picks])
+        view = self.packed.view(after)
         worth = np.where(view.terminal, view.goals[every, roles], self.values(after)[every, roles])
         values = np.full(len(choices.moves), self.scale.middle)
         values[arms] = np.bincount(owners, worth, len(arms)) / tries
@@ -221,7 +221,7 @@ class TemporalDifferences:
     ) -> None:
         self._depth_limit = depth_limit
         self.model, self.games, self._generator = network, games, generator
-        self._is_player, self._round = is_player(network.batch), _FEWEST_GAMES
+        self._is_player, self._round = is_player(network.packed), _FEWEST_GAMES
         self._game_length = 0.0
 
     def learn(self, most_games: float, deadline: Deadline) -> None:
@@ -231,7 +231,7 @@ class TemporalDifferences:
         randomness = np.where(self._is_player, _MOST_RANDOMNESS * generator.random((count, 1)) ** 2, 1)
         openings = np.rint(_LONGEST_OPENING * self._game_length * generator.random(count) ** 2)
         steps = []
-        for step in play(self.model.batch, self.model, randomness, generator, self._depth_limit, openings):
+        for step in play(self.model.packed, self.model, randomness, generator, self._depth_limit, openings):
             steps.append(step)
             if deadline.has_passed():
                 break
@@ -309,15 +309,15 @@ def _fewest_groups(relation: dict[int, list[str]], sample: StateSample) -> list[
     )
 
 
-def choose_layout(batch: Batch, generator: np.random.Generator, depth_limit: int) -> TupleLayout:
-    sample, movers = _random_states(batch, generator, depth_limit)
-    cells = find_cells(batch.fluents, sample)
+def choose_layout(packed: PackedNet, generator: np.random.Generator, depth_limit: int) -> TupleLayout:
+    sample, movers = _random_states(packed, generator, depth_limit)
+    cells = find_cells(packed.fluents, sample)
     sizes, turn = [len(cell) + 1 for cell in cells], _turn(cells, sample, movers)
     others = {fluent: number for number, cell in enumerate(cells) if number not in turn for fluent in cell}
     count = min(max(2 * len(cells), _FEWEST_TUPLES), _MOST_TUPLES)
-    copies = count * batch.role_count * math.prod(sizes[cell] for cell in turn)
+    copies = count * packed.role_count * math.prod(sizes[cell] for cell in turn)
     grower = _Grower(
-        _patterns(batch.rules.circuit, others),
+        _patterns(packed.rules.circuit, others),
         sizes,
         min(_LARGEST_TABLE, _MOST_WEIGHTS // copies),
         random.Random(int(generator.integers(2**63))),
@@ -327,16 +327,16 @@ def choose_layout(batch: Batch, generator: np.random.Generator, depth_limit: int
     tuples += [(cell,) for cell in sorted({*itertools.chain(*tuples)})] or [()]
     used = {cell: number for number, cell in enumerate(sorted({*turn, *itertools.chain(*tuples)}))}
     return TupleLayout(
-        [[normal_form(batch.fluents[fluent]) for fluent in cells[cell]] for cell in used],
+        [[normal_form(packed.fluents[fluent]) for fluent in cells[cell]] for cell in used],
         [[used[cell] for cell in (*turn, *each)] for each in tuples],
     )
 
 
 def _random_states(
-    batch: Batch, generator: np.random.Generator, depth_limit: int
+    packed: PackedNet, generator: np.random.Generator, depth_limit: int
 ) -> tuple[StateSample, Numbers]:
     """Some states of random play, and for each a number that stands for the roles that have a choice."""
-    steps = list(play(batch, None, np.ones((_SAMPLED_GAMES, batch.role_count)), generator, depth_limit))
+    steps = list(play(packed, None, np.ones((_SAMPLED_GAMES, packed.role_count)), generator, depth_limit))
     rows = np.concatenate([ply.turn.rows for ply, _ in steps])
     has_choice = np.concatenate([was_random for _, was_random in steps])
     kept = generator.permutation(len(rows))[:_SAMPLED_STATES]

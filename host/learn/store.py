@@ -16,7 +16,7 @@ from host.learn.ntuple import NTupleNetwork, StoredNetwork
 from host.learn.tabular import QTable, StoredTable
 from host.scoring import Scale
 from propnet import ArgumentError, Game, LimitError
-from propnet.batch.states import Batch
+from propnet.batch.packed import PackedNet
 from propnet.gdl.reading import sheet_of
 from propnet.gdl.syntax import Atom, Body, Literal, Or, Rule, Term, Variable
 from propnet.support import outputs
@@ -43,9 +43,9 @@ class Weights:
     games: int  # of self-play
 
 
-def propnet_of(game: Game) -> Batch:
+def propnet_of(game: Game) -> PackedNet:
     try:
-        return game.batch
+        return game.packed
     except LimitError as error:
         raise needs_propnet(error) from None
 
@@ -62,14 +62,14 @@ def read(path: Path, game: Game) -> Weights:
                 f"{path}: these weights are for another game: {contents.game[:100]} with fingerprint "
                 f"{contents.fingerprint[:12]}, not {game.name} with {own[:12]}"
             )
-        batch, stored = propnet_of(game), contents.model
+        packed, stored = propnet_of(game), contents.model
         scale = Scale(*contents.goal_range) if contents.goal_range else Scale.of(game).nominal
         if scale.span <= 0:
             raise ValueError("the range of goals is empty")
         if isinstance(stored, StoredTable):
-            model: Model = QTable(batch, scale, stored)
+            model: Model = QTable(packed, scale, stored)
         else:
-            model = NTupleNetwork.restored(batch, scale, stored)
+            model = NTupleNetwork.restored(packed, scale, stored)
     except ArgumentError:
         raise
     except (zlib.error, msgspec.DecodeError, ValueError, RecursionError) as error:

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from host.learn.model import ABSENT, Values, is_player, places
 from host.scoring import Scale
 from propnet.batch.moves import LegalMoves
+from propnet.batch.packed import PackedNet
 from propnet.batch.space import StateSpace
-from propnet.batch.states import Batch
 from propnet.gdl.kif import normal_form
 from propnet.support.bits import Flags, Numbers, Words, to_flags, words_for
 from propnet.support.deadline import Deadline
@@ -40,11 +40,11 @@ class Space:
     goals: Values  # for each end and role
 
 
-def explore(batch: Batch) -> Space | None:
+def explore(packed: PackedNet) -> Space | None:
     """None if the game is not small."""
     space, most_states = (
-        StateSpace(batch, batch.start),
-        min(MOST_STATES, _MOST_BYTES_OF_STATES // batch.start.nbytes),
+        StateSpace(packed, packed.start),
+        min(MOST_STATES, _MOST_BYTES_OF_STATES // packed.start.nbytes),
     )
 
     def watch() -> None:
@@ -56,8 +56,8 @@ def explore(batch: Batch) -> Space | None:
     except OverflowError:
         return None
     rows, renumbered = space.rows(), terminal.argsort(stable=True).argsort()
-    legal, goals = batch.view(rows[~terminal]).legal, batch.view(rows[terminal]).goals.astype(np.float64)
-    return Space(rows[~terminal], batch.legal_moves(legal), renumbered[space.targets], goals)
+    legal, goals = packed.view(rows[~terminal]).legal, packed.view(rows[terminal]).goals.astype(np.float64)
+    return Space(rows[~terminal], packed.legal_moves(legal), renumbered[space.targets], goals)
 
 
 class StoredTable(Struct, frozen=True, tag="q", tag_field="method"):
@@ -72,9 +72,9 @@ class StoredTable(Struct, frozen=True, tag="q", tag_field="method"):
 class QTable:
     """A state or a move that the table lacks is worth the middle of the scale."""
 
-    def __init__(self, batch: Batch, scale: Scale, stored: StoredTable) -> None:
+    def __init__(self, packed: PackedNet, scale: Scale, stored: StoredTable) -> None:
         """Raises ValueError for parts that do not fit together."""
-        self.batch, self.scale, self._stored = batch, scale, stored
+        self.packed, self.scale, self._stored = packed, scale, stored
         self._states = np.frombuffer(stored.states, f"V{8 * words_for(len(stored.fluents))}")
         self._arms, self._values = np.frombuffer(stored.arms, "<i8"), np.frombuffer(stored.values, "<f4")
         if not 0 < len(self._arms) == len(self._values):
@@ -84,28 +84,28 @@ class QTable:
         if not np.isfinite(self._values).all():
             raise ValueError("a value is not a number")
         self._columns, self._moves = (
-            places(stored.fluents, batch.fluents),
-            places(_moves(batch), stored.moves),
+            places(stored.fluents, packed.fluents),
+            places(_moves(packed), stored.moves),
         )
         states, moves = np.divmod(self._arms, len(stored.moves))
-        roles = places([move.partition(" ")[0] for move in stored.moves], batch.rules.vocabulary.roles)
-        self._best = np.full((len(self._states) + 1, batch.role_count), float(scale.low))
+        roles = places([move.partition(" ")[0] for move in stored.moves], packed.rules.vocabulary.roles)
+        self._best = np.full((len(self._states) + 1, packed.role_count), float(scale.low))
         self._values = self._values.clip(*scale)  # version 1 kept 50 for an untried move, whatever the goals
         np.maximum.at(self._best, (states, roles[moves]), self._values)
         self._best[ABSENT] = scale.middle
 
     @classmethod
-    def of(cls, batch: Batch, scale: Scale, space: Space, values: Values) -> "QTable":
+    def of(cls, packed: PackedNet, scale: Scale, space: Space, values: Values) -> "QTable":
         order = _keys(space.rows).argsort()
-        arms = order.argsort()[space.choices.owners()[0]] * len(batch.moves) + space.choices.moves
+        arms = order.argsort()[space.choices.owners()[0]] * len(packed.moves) + space.choices.moves
         stored = StoredTable(
-            [normal_form(fluent) for fluent in batch.fluents],
-            _moves(batch),
+            [normal_form(fluent) for fluent in packed.fluents],
+            _moves(packed),
             space.rows[order].tobytes(),
             np.sort(arms).astype("<i8").tobytes(),
             values[arms.argsort()].astype("<f4").tobytes(),
         )
-        return cls(batch, scale, stored)
+        return cls(packed, scale, stored)
 
     def __len__(self) -> int:
         return len(self._states)
@@ -130,10 +130,10 @@ class QTable:
         return _search(self._states, _keys(np.packbits(flags, axis=1, bitorder="little")))
 
 
-def _moves(batch: Batch) -> list[str]:
-    vocabulary = batch.rules.vocabulary
+def _moves(packed: PackedNet) -> list[str]:
+    vocabulary = packed.rules.vocabulary
     return [
-        normal_form(f"{role} {batch.moves[move]}")
+        normal_form(f"{role} {packed.moves[move]}")
         for seat, role in enumerate(vocabulary.roles)
         for move in vocabulary.moves_of(seat)
     ]
@@ -151,7 +151,7 @@ def _search(among: NDArray[Any], wanted: NDArray[Any]) -> Numbers:
 class QLearning:
     def __init__(
         self,
-        batch: Batch,
+        packed: PackedNet,
         scale: Scale,
         space: Space,
         earlier: QTable | None,
@@ -159,7 +159,7 @@ class QLearning:
         games: int,
         depth_limit: int,
     ) -> None:
-        self._batch, self._space, self._generator, self.games = batch, space, generator, games
+        self._packed, self._space, self._generator, self.games = packed, space, generator, games
         self._scale, self._depth_limit = scale, depth_limit
         self.enough_games = max(_GAMES_FOR_EACH_STATE * len(space.rows), _FEWEST_GAMES)
         choices = space.choices
@@ -172,7 +172,7 @@ class QLearning:
 
     @property
     def model(self) -> QTable:
-        return QTable.of(self._batch, self._scale, self._space, self._values)
+        return QTable.of(self._packed, self._scale, self._space, self._values)
 
     def learn(self, most_games: float, deadline: Deadline) -> None:
         """Play one round, which is too brief to need the deadline."""
@@ -181,7 +181,7 @@ class QLearning:
             (space.choices.first, space.choices.counts, self._first_child, space.children),
             space.goals,
             self._scale.middle,
-            is_player(self._batch),
+            is_player(self._packed),
             self._values,
             self._updates,
             count,

@@ -98,7 +98,7 @@ def _check(
 def _learner(
     game: Game, method: str | None, earlier: store.Weights | None, generator: np.random.Generator
 ) -> QLearning | TemporalDifferences:
-    batch, steps = store.propnet_of(game), steps_needed(game)
+    packed, steps = store.propnet_of(game), steps_needed(game)
     model, games = (earlier.model, earlier.games) if earlier else (None, 0)
     scale = model.scale if model else Scale.of(game)
     if earlier:
@@ -106,9 +106,9 @@ def _learner(
         if method not in (None, used):
             raise ArgumentError(f"the weights already there are of the method {used}; name another file")
         method = used
-    if method != "ntuple" and (space := explore(batch)):
+    if method != "ntuple" and (space := explore(packed)):
         return QLearning(
-            batch, scale, space, model if isinstance(model, QTable) else None, generator, games, steps
+            packed, scale, space, model if isinstance(model, QTable) else None, generator, games, steps
         )
     if method == "q":
         raise LimitError(
@@ -116,5 +116,5 @@ def _learner(
             f"{MOST_STEPS:,} joint moves at most; use the method ntuple"
         )
     if not isinstance(model, NTupleNetwork):
-        model = NTupleNetwork(batch, scale, choose_layout(batch, generator, steps))
+        model = NTupleNetwork(packed, scale, choose_layout(packed, generator, steps))
     return TemporalDifferences(model, generator, games, steps)

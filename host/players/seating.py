@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 from host.players.conduct import Clocks
 from host.players.people import Dialogue
 from host.players.specs import PlayerSpec
-from host.roles import chance_seat, player_roles
 from host.search.player import Player
 from propnet import ArgumentError, Game
 from propnet.playouts import DEPTH_LIMIT
+from propnet.roles import chance_seat, player_roles
 
 if TYPE_CHECKING:
     from host.board.connection import Connection

@@ -9,12 +9,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from host.roles import chance_seat
 from host.search.analysis import Analysis, MoveStatistics
 from host.search.player import Decision, Experience, TimedPlayer, View
 from host.search.sampling import Sampler
 from propnet import Game, State
 from propnet.playouts import PLAYOUT_STEPS
+from propnet.roles import chance_seat
 from propnet.support.deadline import Deadline, OutOfTimeError
 
 # Joint moves tried in one step, for each world that is kept.

@@ -36,14 +36,14 @@ class LearnedPlayer(TimedPlayer):
         return Decision(moves[0].move, Analysis({role: moves}, 0, deadline.elapsed, len(moves), 0, depth=1))
 
     def _ranked(self, state: State, seat: int) -> tuple[MoveStatistics, ...]:
-        batch = self._model.batch
-        rows = batch.pack([state])
-        choices = batch.legal_moves(batch.view(rows).legal)
+        packed = self._model.packed
+        rows = packed.pack([state])
+        choices = packed.legal_moves(packed.view(rows).legal)
         wanted = np.arange(len(self._game.roles))[np.newaxis] == seat
         values = self._model.move_values(rows, choices, wanted, self._generator).tolist()
         arms = choices.first[0, seat] + self._generator.permutation(choices.counts[0, seat])
         ranked = sorted(arms.tolist(), key=values.__getitem__, reverse=True)
-        return tuple(MoveStatistics(batch.moves[choices.moves[arm]], 1, values[arm]) for arm in ranked)
+        return tuple(MoveStatistics(packed.moves[choices.moves[arm]], 1, values[arm]) for arm in ranked)
 
 
 class CutSource:
@@ -53,21 +53,21 @@ class CutSource:
         self._model, self._cut = model, cut
         self._workers = PlayoutThreads(threads)
         self.shape = BatchShape(_LEAVES, 1, 1 if threads == 1 else threads + 1)
-        self._play_out(model.batch.start, 1, 0)  # so that no clock pays for loading the loops
+        self._play_out(model.packed.start, 1, 0)  # so that no clock pays for loading the loops
 
     def submit(self, rows: Words, count: int, seed: int, depth_limit: int) -> Future[PlayoutSums]:
         return self._workers.submit(self._play_out, rows, count, seed)
 
     def _play_out(self, leaves: Words, count: int, seed: int) -> PlayoutSums:
-        batch, generator = self._model.batch, np.random.default_rng(seed)
-        sums, steps, total = np.zeros((len(leaves), batch.role_count)), 0, len(leaves) * count
+        packed, generator = self._model.packed, np.random.default_rng(seed)
+        sums, steps, total = np.zeros((len(leaves), packed.role_count)), 0, len(leaves) * count
 
         def at_random(turn: Turn) -> Numbers:
             return turn.legal.at_random(generator)
 
         for first in range(0, total, _GAMES_AT_ONCE):
             origins = np.arange(first, min(first + _GAMES_AT_ONCE, total)) // count
-            for turn, rows, view in lockstep(batch, leaves[origins], at_random, self._cut):
+            for turn, rows, view in lockstep(packed, leaves[origins], at_random, self._cut):
                 np.add.at(sums, origins[turn.games[view.terminal]], view.goals[view.terminal])
                 steps += len(rows)
             origins, rows = origins[turn.games[~view.terminal]], rows[~view.terminal]
@@ -86,7 +86,7 @@ def learned_evaluation(game: Game, options: Mapping[str, Any]) -> Evaluation:
     model = _model(game, options, "the evaluation")
 
     def evaluate(game: Game, state: State, role: str) -> float:
-        return float(model.values(model.batch.pack([state]))[0, game.roles.index(role)])
+        return float(model.values(model.packed.pack([state]))[0, game.roles.index(role)])
 
     evaluate(game, game.initial_state, game.roles[0])  # so that no clock pays for loading the loops
     return evaluate

@@ -11,13 +11,13 @@ from statistics import fmean
 from typing import NamedTuple
 
 from host.imports import describe, find
-from host.roles import chance_seat
 from host.scoring import Scale
 from host.search.analysis import Analysis, MoveStatistics, best_first
 from host.search.budget import MEMORY_BYTES, MOST_DEPTH, state_bytes
 from host.search.player import Decision, TimedPlayer
 from host.search.sampling import Sampler
 from propnet import ArgumentError, Game, State
+from propnet.roles import chance_seat
 from propnet.support.deadline import Deadline, OutOfTimeError
 
 Evaluation = Callable[[Game, State, str], float]

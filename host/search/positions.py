@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from host.search.budget import state_bytes
 from propnet import Game, State
 from propnet.batch.moves import LegalMoves, spread
-from propnet.batch.states import BatchView
+from propnet.batch.packed import BatchView
 from propnet.support.bits import Words
 
 _MOST_LOGIC_MOVES = 1 << 18

@@ -40,7 +40,7 @@ class PlayoutSource(Protocol):
         """Read before each batch, so it may change in mid-search."""
 
     def submit(self, rows: Words, count: int, seed: int, depth_limit: int) -> Future[PlayoutSums]:
-        """Start `count` playouts from each row, a live state as `game.batch.pack` gives it.
+        """Start `count` playouts from each row, a live state as `game.packed.pack` gives it.
 
         Futures may finish in any order. Search cancels those that it no longer wants, so call
         `set_running_or_notify_cancel` before setting a result.
@@ -74,7 +74,7 @@ class CpuSource:
 
     @property
     def shape(self) -> BatchShape:
-        return BatchShape(max(_ROUNDS_OF_LANES * self._game.batch.lanes, _FEWEST_LEAVES), 1, self._in_flight)
+        return BatchShape(max(_ROUNDS_OF_LANES * self._game.packed.lanes, _FEWEST_LEAVES), 1, self._in_flight)
 
     def submit(self, rows: Words, count: int, seed: int, depth_limit: int) -> Future[PlayoutSums]:
         if not (self._single_threaded and depth_limit <= self._quick_at_depth):
@@ -89,7 +89,7 @@ class CpuSource:
 
     def _play_out(self, rows: Words, count: int, seed: int, depth_limit: int) -> PlayoutSums:
         started = time.perf_counter()
-        sums = self._game.batch.playouts(rows, count, seed=seed, depth_limit=depth_limit)
+        sums = self._game.packed.playouts(rows, count, seed=seed, depth_limit=depth_limit)
         self._quick_at_depth = depth_limit if time.perf_counter() - started < _QUICK_BATCH_SECONDS else -1
         return sums
 

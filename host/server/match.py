@@ -19,13 +19,13 @@ from host.ggp.messages import Abort, Info, Message, MessageError, Play, Preview,
 from host.ggp.rules import ManagerSpelling
 from host.players.conduct import PlayerError, legal_move
 from host.players.process import Begin, Choose, Load, Ponder, Prepare, WarmUp
-from host.roles import player_roles
 from host.search.flat import FlatSearch
 from host.search.sampling import Sampler
 from host.server import ServerSettings
 from host.server.supervisor import Supervisor
 from propnet import Error, Game, State
 from propnet.gdl.kif import normal_form
+from propnet.roles import player_roles
 from propnet.support.deadline import Deadline
 
 _MOST_PLAYOUTS_A_MOVE = 100

@@ -7,7 +7,6 @@ from typing import TypeVar
 
 import numpy as np
 
-from host.roles import player_roles, player_seats
 from host.scoring import Scale, steps_needed
 from host.study import StudySettings
 from host.study.matches import Matches, Part, play, play_and_sample, play_one
@@ -26,6 +25,7 @@ from host.study.reach import Reach, best_play
 from host.study.results import Prediction, Report, Solved, Study
 from propnet import Game, LimitError
 from propnet.playouts import DEPTH_LIMIT
+from propnet.roles import player_roles, player_seats
 from propnet.support.bits import Words
 from propnet.support.deadline import Deadline, OutOfTimeError
 
@@ -118,7 +118,7 @@ class Inquiry:
     def _scoring(self) -> Scoring:
         """From all that is known so far: weak players may never meet the endings that show a team."""
         game, scale = self._game, Scale.of(self._game)
-        is_team = bool(self._gates) and is_team_by_its_rules(game.batch, player_seats(game))
+        is_team = bool(self._gates) and is_team_by_its_rules(game.packed, player_seats(game))
         competitive = not is_team and is_competitive(len(self._players), self._endings)
         return Scoring(self._players, competitive, scale, scale.high)
 
@@ -244,7 +244,7 @@ def _gates(game: Game) -> int | None:
     if game.engine == "logic" and not game.notice:
         return None
     try:
-        return max(game.batch.gates, 1)
+        return max(game.packed.gates, 1)
     except LimitError:
         return None
 

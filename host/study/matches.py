@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from host.roles import player_seats
 from host.search.match import play_match
 from host.search.player import RandomPlayer
 from propnet import Game
 from propnet.batch.lockstep import Turn, lockstep
+from propnet.roles import player_seats
 from propnet.support.bits import Flags, Numbers, Words
 from propnet.support.deadline import Deadline
 
@@ -67,9 +67,9 @@ class Matches:
 
 def play(game: Game, sizes: Sequence[int], part: Part, improve: Improver | None = None) -> list[Matches]:
     """Groups of matches, tallied apart, though all get the same `offered`. They are numbered in order."""
-    batch, seats, count = game.batch, player_seats(game), sum(sizes)
+    packed, seats, count = game.packed, player_seats(game), sum(sizes)
     groups, branches = np.arange(len(sizes)).repeat(sizes), []
-    first = batch.view(rows := batch.start.repeat(count, axis=0))
+    first = packed.view(rows := packed.start.repeat(count, axis=0))
     goals, finished, lengths, most = (
         first.goals[:, seats],
         first.terminal,
@@ -85,7 +85,7 @@ def play(game: Game, sizes: Sequence[int], part: Part, improve: Improver | None 
             improve(turn, ranks)
         return turn.legal.pick(ranks)
 
-    for turn, _, view in lockstep(batch, rows, policy, part.depth_limit):
+    for turn, _, view in lockstep(packed, rows, policy, part.depth_limit):
         going, joint_moves = turn.games, turn.legal.counts[:, seats].prod(axis=1, dtype=np.float64)
         branches.append(np.bincount(groups[going], joint_moves, len(sizes)))
         most[going] = np.maximum(most[going], joint_moves)
@@ -99,7 +99,7 @@ def play(game: Game, sizes: Sequence[int], part: Part, improve: Improver | None 
             goals[own], finished[own], lengths[own], ways, float(most[own].max(initial=0)), offered
         )
 
-    offered = frozenset(batch.named(ever_legal))
+    offered = frozenset(packed.named(ever_legal))
     return [tally(group) for group in range(len(sizes))]
 
 
@@ -117,7 +117,7 @@ def play_and_sample(
     (matches,) = play(game, [count], part, watched)
     progress = (np.arange(PARTS) + part.random.random((count, PARTS))) / PARTS
     steps = (progress * matches.lengths[:, np.newaxis]).astype(np.int64)
-    samples = np.tile(game.batch.start, (count, PARTS, 1))
+    samples = np.tile(game.packed.start, (count, PARTS, 1))
     for step, (going, rows) in enumerate(trail):
         places, parts = np.nonzero(steps[going] == step)
         samples[going[places], parts] = rows[places]

@@ -10,7 +10,7 @@ from scipy.special import betaincinv
 from host.scoring import Scale
 from host.study.matches import Matches
 from host.study.results import CONFIDENCE, Branching, Estimate, Lengths, Level, Outcome
-from propnet.batch.states import Batch
+from propnet.batch.packed import PackedNet
 from propnet.support.bits import Flags, Numbers
 
 MOST_PLAYERS = 62  # an outcome has a bit for each
@@ -24,9 +24,9 @@ def endings_of(matches: Matches) -> set[Ending]:
     return set(map(tuple, np.unique(matches.goals[matches.finished], axis=0).tolist()))
 
 
-def is_team_by_its_rules(batch: Batch, seats: Sequence[int]) -> bool:
+def is_team_by_its_rules(packed: PackedNet, seats: Sequence[int]) -> bool:
     """Whether every player has each goal by the same wire, so that their scores cannot differ."""
-    goals = list(zip(batch.rules.vocabulary.goals, batch.rules.circuit.outputs["goal"], strict=True))
+    goals = list(zip(packed.rules.vocabulary.goals, packed.rules.circuit.outputs["goal"], strict=True))
     first, *others = ({(goal.text, wire) for goal, wire in goals if goal.role == seat} for seat in seats)
     return len(first) > 1 and all(each == first for each in others)
 

@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from host.roles import chance_seat, player_seats
 from host.scoring import Scale
 from host.study.matches import Matches, Part, play
 from host.study.outcomes import estimate, mean_goal, win_shares
@@ -19,6 +18,7 @@ from host.study.plan import CASUAL_PLAYOUTS, PLAYOUTS_A_LEAF, rungs
 from host.study.results import Rung
 from propnet import Game
 from propnet.batch.lockstep import Turn
+from propnet.roles import chance_seat, player_seats
 from propnet.support.bits import Flags, Numbers, Words
 from propnet.support.loops import compiled, inlined
 
@@ -39,7 +39,7 @@ def try_each_move(game: Game, part: Part, turn: Turn, ranks: Numbers) -> None:
         for _ in range(draws):
             joint = part.random.integers(choices)[places]
             joint[:, seat] = tried
-            after = game.batch.advance(turn.rows[origins], turn.legal.pick(joint, origins))
+            after = game.packed.advance(turn.rows[origins], turn.legal.pick(joint, origins))
             totals += _goal_sums(game, after, CASUAL_PLAYOUTS // draws, part)[:, seat]
         values = np.full(is_a_move.shape, -np.inf)
         # Twice a total is whole, so the noise only breaks ties.
@@ -52,7 +52,7 @@ def _goal_sums(game: Game, rows: Words, count: int, part: Part) -> NDArray[np.fl
     for start in range(0, len(rows), size):
         part.deadline.check()
         some = rows[start : start + size]
-        sums = game.batch.playouts(some, count, seed=part.seed(), depth_limit=part.depth_limit)
+        sums = game.packed.playouts(some, count, seed=part.seed(), depth_limit=part.depth_limit)
         totals.append(sums.goal_sums + Scale.of(game).middle * sums.cut[:, np.newaxis])
     return np.concatenate(totals)
 
@@ -108,7 +108,7 @@ def search(game: Game, budgets: Numbers, part: Part, turn: Turn, ranks: Numbers)
 
 class _Forest:
     def __init__(self, game: Game, roots: Words, leaves: int, part: Part) -> None:
-        self._batch, self._trees, self._leaves, self._part = game.batch, len(roots), leaves, part
+        self._packed, self._trees, self._leaves, self._part = game.packed, len(roots), leaves, part
         self._scale = Scale.of(game)
         size, chance = len(roots) * (leaves + 1) + 1, chance_seat(game)
         self._arrays = Arrays(
@@ -129,7 +129,7 @@ class _Forest:
             new = slice(self._nodes, _descend(self._arrays, self._trees, self._nodes, self._part.seed()))
             if new.start < new.stop:
                 moves = arms["move"][seats["arm_in"][new]].astype(np.int64)
-                self._attach(self._batch.advance(self._states[nodes["parent"][new]], moves))
+                self._attach(self._packed.advance(self._states[nodes["parent"][new]], moves))
             elif nodes["proven"][: self._trees].all():
                 break
         ranks = np.zeros(self._trees, np.int64)
@@ -137,8 +137,8 @@ class _Forest:
         return ranks
 
     def _attach(self, rows: Words) -> None:
-        batch, view = self._batch, self._batch.view(rows)
-        legal = batch.legal_moves(view.legal)
+        packed, view = self._packed, self._packed.view(rows)
+        legal = packed.legal_moves(view.legal)
         moves, counts = legal.moves, legal.counts
         if self._arms + len(moves) > len(self._arrays.arms):
             arms = np.zeros(4 * (self._arms + len(moves)), ARM)
@@ -151,7 +151,7 @@ class _Forest:
 
     def _mean_goals(self, rows: Words) -> NDArray[np.float64]:
         part = self._part
-        sums = self._batch.playouts(rows, PLAYOUTS_A_LEAF, seed=part.seed(), depth_limit=part.depth_limit)
+        sums = self._packed.playouts(rows, PLAYOUTS_A_LEAF, seed=part.seed(), depth_limit=part.depth_limit)
         means = (sums.goal_sums + self._scale.middle * sums.cut[:, np.newaxis]) / PLAYOUTS_A_LEAF
         rewards: NDArray[np.float64] = self._scale.to_unit(means)
         return rewards

@@ -15,12 +15,12 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticD
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
-from host.roles import player_seats
 from host.study.matches import PARTS, Part
 from host.study.outcomes import Scoring, estimate
 from host.study.plan import PREDICTION_PLAYOUTS, TESTED_ONE_IN
 from host.study.results import Prediction, Predictor
 from propnet import Game
+from propnet.roles import player_seats
 from propnet.support.bits import Flags, Numbers, Words, to_flags
 
 CLASSIFIERS = ("LDA", "QDA", "SVM", "kNN")
@@ -134,7 +134,7 @@ def _play_out(game: Game, states: Words, scoring: Scoring, part: Part) -> Number
     """The commonest outcome of random games from each state."""
     part.deadline.check()
     rows, seed = states.repeat(PREDICTION_PLAYOUTS, axis=0), part.seed()
-    sums = game.batch.playouts(rows, 1, seed=seed, depth_limit=part.depth_limit)
+    sums = game.packed.playouts(rows, 1, seed=seed, depth_limit=part.depth_limit)
     outcomes = scoring.outcomes(sums.goal_sums[:, player_seats(game)], sums.cut == 0).reshape(
         -1, PREDICTION_PLAYOUTS
     )

@@ -20,17 +20,17 @@ class Reach:
     """It visits the states nearest the start, which in a small game are all."""
 
     def __init__(self, game: Game, part: Part) -> None:
-        self._game, self._inspector = game, Inspector(game.batch)
+        self._game, self._inspector = game, Inspector(game.packed)
         self._survey = Survey(self._inspector, part.depth_limit)
         self._declared = _declared(game, part)
 
     def never_legal(self, offered: Iterable[tuple[str, str]]) -> NeverLegal:
         """`offered` are the roles and moves that matches have shown to be legal."""
-        roles, batch = self._game.roles, self._game.batch
+        roles, packed = self._game.roles, self._game.packed
         grounded = [
-            (role, batch.moves[move])
+            (role, packed.moves[move])
             for seat, role in enumerate(roles)
-            for move in batch.rules.vocabulary.moves_of(seat)
+            for move in packed.rules.vocabulary.moves_of(seat)
         ]
         seen = self._inspector.moves_seen().union(offered)
         unseen = [each for each in grounded if each not in seen]

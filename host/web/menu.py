@@ -13,10 +13,10 @@ import gdl_games
 from host.players.built_in import KINDS
 from host.players.documents import as_text
 from host.players.specs import LoadOptions, PlayerSpec
-from host.roles import player_roles
 from propnet import ArgumentError, Game
 from propnet.game import path_of
 from propnet.playouts import DEPTH_LIMIT
+from propnet.roles import player_roles
 
 HUMAN = "human"
 

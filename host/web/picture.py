@@ -6,10 +6,10 @@ from collections.abc import Collection, Sequence, Set
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from host.layout.grid import Grid, Symbols
-from host.layout.pieces import Look, dress, owner_colours, visible_pieces
 from propnet import Game, State
 from propnet.gdl.kif import natural_order
+from propnet.layout.grid import Grid, Symbols
+from propnet.layout.pieces import Look, dress, owner_colours, visible_pieces
 
 _CHESSMEN = {"king": "♚", "queen": "♛", "rook": "♜", "bishop": "♝", "knight": "♞", "pawn": "♟"}
 _INITIALS = dict(zip("kqrbnp", _CHESSMEN, strict=True))

@@ -9,12 +9,10 @@ from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from host.layout.grid import grid_of
 from host.players import documents
 from host.players.record import Record, read_record, record_of, replay
 from host.players.seating import by_role, names_by_role
 from host.players.specs import PlayerSpec
-from host.roles import player_roles
 from host.search.analysis import Analysis
 from host.search.match import Manager
 from host.web.menu import HUMAN, Menu, pick, timed
@@ -23,6 +21,8 @@ from host.web.runner import MatchRunner, MatchStatus, Moment, sliced, steps_of, 
 from host.web.wiring import Wiring
 from propnet import ArgumentError, Error, Game, SheetError
 from propnet.gdl.source import Source
+from propnet.layout.grid import grid_of
+from propnet.roles import player_roles
 
 _ADVISER = PlayerSpec.parse("mcts")
 

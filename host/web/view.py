@@ -4,7 +4,6 @@ from collections.abc import Set
 from typing import Any
 
 from host.players.documents import as_text
-from host.roles import player_roles
 from host.search.match import Step
 from host.web.picture import Clicks, badge
 from host.web.runner import MatchStatus, Moment, steps_of
@@ -12,6 +11,7 @@ from host.web.table import Table
 from host.web.wiring import Values
 from propnet import RuleError
 from propnet.gdl.kif import natural_order
+from propnet.roles import player_roles
 
 Json = dict[str, Any]
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from propnet.batch.moves import LegalMoves
-from propnet.batch.states import Batch, BatchView
+from propnet.batch.packed import BatchView, PackedNet
 from propnet.support.bits import Numbers, Words
 
 
@@ -28,13 +28,13 @@ class Ply(NamedTuple):
 Policy = Callable[[Turn], Numbers]  # gives a legal move for each game and role
 
 
-def lockstep(batch: Batch, rows: Words, policy: Policy, depth_limit: int) -> Iterator[Ply]:
+def lockstep(packed: PackedNet, rows: Words, policy: Policy, depth_limit: int) -> Iterator[Ply]:
     """Play a game from each row, until all have ended or have had `depth_limit` steps."""
-    games, view = np.arange(len(rows)), batch.view(rows)
+    games, view = np.arange(len(rows)), packed.view(rows)
     for depth in range(depth_limit):
         if not len(live := np.flatnonzero(~view.terminal)):
             return
-        games, legal = games[live], batch.legal_moves(view.legal.take(live, axis=0))
+        games, legal = games[live], packed.legal_moves(view.legal.take(live, axis=0))
         turn = Turn(depth, games, rows.take(live, axis=0), legal)
-        rows = batch.advance(turn.rows, policy(turn))
-        yield Ply(turn, rows, view := batch.view(rows))
+        rows = packed.advance(turn.rows, policy(turn))
+        yield Ply(turn, rows, view := packed.view(rows))

@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from propnet.batch.moves import LegalMoves
-from propnet.batch.states import BatchView
+from propnet.batch.packed import BatchView
 from propnet.state import State
 from propnet.support.bits import Flags, Numbers, Words
 

@@ -83,6 +83,12 @@ def _rules(source: Source) -> Grounded:
     return Grounded(rules_of(network), warnings)
 
 
+def _stepper(grounded: Grounded) -> ScalarNet:
+    from propnet.cpu.lower.scalar_net import plain_scalar_net
+
+    return plain_scalar_net(grounded.rules)
+
+
 def _steps(grounded: Grounded) -> StepPrograms:
     from propnet.cpu.lower.steps import step_programs
 
@@ -119,7 +125,8 @@ def _native(phased: PlayoutPrograms) -> MachineCode:
 
 GRAPH = Stage("GRAPH", None, _graph, "building the propnet", cached=False)
 RULES = Stage("RULES", None, _rules, "grounding the rules")
-STEPS = Stage("STEPS", RULES, _steps, "preparing single steps")
+STEPPER = Stage("STEPPER", RULES, _stepper, "preparing single steps")
+STEPS = Stage("STEPS", RULES, _steps, "preparing steps on arrays")
 SCALAR = Stage("SCALAR", RULES, _scalar, "optimising the circuit")
 PHASED = Stage("PHASED", RULES, _phased, "building the playout circuits", per_machine=True)
 GENERAL = Stage("GENERAL", RULES, _general, "building the playout circuit")

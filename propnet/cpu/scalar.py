@@ -3,7 +3,7 @@
 It is natively compiled, and is the baseline that the other engines are compared with.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -119,7 +119,7 @@ def _flip(net: ScalarNet, live: _NetState, word: np.uint64, bit: np.uint64) -> N
 
 
 @inlined_no_alloc
-def _settle(net: ScalarNet, live: _NetState, start: int, stop: int) -> None:
+def settle(net: ScalarNet, live: _NetState, start: int, stop: int) -> None:
     for word in range(start, stop):
         while live.stale[word]:
             bit = np.uint64(lowest_bit(live.stale[word]))
@@ -128,7 +128,7 @@ def _settle(net: ScalarNet, live: _NetState, start: int, stop: int) -> None:
 
 
 @inlined_no_alloc
-def _set_inputs(net: ScalarNet, live: _NetState, start: int, stop: int, words: Words, offset: int) -> None:
+def set_inputs(net: ScalarNet, live: _NetState, start: int, stop: int, words: Words, offset: int) -> None:
     for word in range(start, stop):
         changed = live.values[word] ^ words[np.uint64(word - start) + np.uint64(offset)]
         while changed:
@@ -140,8 +140,8 @@ def _set_inputs(net: ScalarNet, live: _NetState, start: int, stop: int, words: W
 def _observe(net: ScalarNet, live: _NetState, states: Words, outputs: Words) -> None:
     zones = net.zones[0]
     for index in range(len(states)):
-        _set_inputs(net, live, zones[STATE], zones[DOES], states[index], 0)
-        _settle(net, live, zones[BEFORE_MOVE], zones[END])
+        set_inputs(net, live, zones[STATE], zones[DOES], states[index], 0)
+        settle(net, live, zones[BEFORE_MOVE], zones[END])
         place = 0
         for zone in (LEGAL, GOAL, TERMINAL):
             for word in range(zones[zone], zones[zone + 1]):
@@ -153,8 +153,8 @@ def _observe(net: ScalarNet, live: _NetState, states: Words, outputs: Words) -> 
 def _advance(net: ScalarNet, live: _NetState, inputs: Words, outputs: Words) -> None:
     zones = net.zones[0]
     for index in range(len(inputs)):
-        _set_inputs(net, live, zones[STATE], zones[BEFORE_MOVE], inputs[index], 0)
-        _settle(net, live, zones[BEFORE_MOVE], zones[AT_END])
+        set_inputs(net, live, zones[STATE], zones[BEFORE_MOVE], inputs[index], 0)
+        settle(net, live, zones[BEFORE_MOVE], zones[AT_END])
         for word in range(zones[DOES]):
             outputs[index, word] = live.values[zones[NEXT] + word]
 
@@ -181,8 +181,8 @@ def _play_out(
     does = np.zeros(np.int64(copies[0, BEFORE_MOVE] - copies[0, DOES]), np.uint64)
     goals_held = np.zeros(len(goal_sums), np.int64)
     for copy in range(len(copies)):
-        _set_inputs(net, live, copies[copy, STATE], copies[copy, DOES], state, 0)
-        _settle(net, live, copies[copy, BEFORE_MOVE], copies[copy, END])
+        set_inputs(net, live, copies[copy, STATE], copies[copy, DOES], state, 0)
+        settle(net, live, copies[copy, BEFORE_MOVE], copies[copy, END])
     # Copying the start back is quicker than propagating a whole game's changes back.
     first_counts, first_values = live.false_inputs.copy(), live.values.copy()
     steps = cut = 0
@@ -198,15 +198,15 @@ def _play_out(
             if depth == depth_limit:
                 cut += 1
                 break
-            _set_inputs(net, live, copies[copy, DOES], copies[copy, BEFORE_MOVE], does, 0)
-            _settle(net, live, copies[copy, AFTER_MOVE], copies[copy, AT_END])
+            set_inputs(net, live, copies[copy, DOES], copies[copy, BEFORE_MOVE], does, 0)
+            settle(net, live, copies[copy, AFTER_MOVE], copies[copy, AT_END])
             following, copy = copies[copy, NEXT], copy + 1 if copy + 1 < len(copies) else 0
-            _set_inputs(net, live, copies[copy, STATE], copies[copy, DOES], live.values, following)
-            _settle(net, live, copies[copy, BEFORE_MOVE], copies[copy, AFTER_MOVE])
+            set_inputs(net, live, copies[copy, STATE], copies[copy, DOES], live.values, following)
+            settle(net, live, copies[copy, BEFORE_MOVE], copies[copy, AFTER_MOVE])
             depth += 1
         steps += depth
         if live.values[copies[copy, TERMINAL]]:
-            _settle(net, live, copies[copy, AFTER_MOVE], copies[copy, END])
+            settle(net, live, copies[copy, AFTER_MOVE], copies[copy, END])
             if not _add_goals(net, live.values, copies[copy, GOAL], goals_held, goal_sums):
                 return 0, 0, copy
     return steps, cut, -1
@@ -236,23 +236,24 @@ def _random_moves(net: ScalarNet, values: Words, legal: int, generator: Words, d
 
 
 @inlined_no_alloc
-def _legal_word(values: Words, first: np.int64, word: int, start: int, stop: int) -> np.uint64:
-    legal = values[np.uint64(first + word)]
+def bits_between(words: Words, first: Any, word: int, start: int, stop: int) -> np.uint64:
+    """One word of the bits that begin at the word `first`, without those before `start` or from `stop` on."""
+    bits = words[np.uint64(first + word)]
     if word == start >> 6:
-        legal &= ~np.uint64(0) << np.uint64(start & 63)
+        bits &= ~np.uint64(0) << np.uint64(start & 63)
     if word == stop >> 6:
-        legal &= (_ONE << np.uint64(stop & 63)) - _ONE
-    return np.uint64(legal)
+        bits &= (_ONE << np.uint64(stop & 63)) - _ONE
+    return np.uint64(bits)
 
 
 @inlined_no_alloc
 def _random_move(values: Words, first: np.int64, start: int, stop: int, generator: Words) -> int:
     total = 0
     for word in range(start >> 6, (stop + 63) >> 6):
-        total += ones_in(_legal_word(values, first, word, start, stop))
+        total += ones_in(bits_between(values, first, word, start, stop))
     index = _below(np.uint64(total), _draw(generator)) if total > 1 else 0
     for word in range(start >> 6, (stop + 63) >> 6):
-        legal = _legal_word(values, first, word, start, stop)
+        legal = bits_between(values, first, word, start, stop)
         if index < ones_in(legal):
             for _ in range(index):
                 legal &= legal - _ONE

@@ -6,7 +6,7 @@ import time
 from importlib import import_module
 
 from propnet.build.build import Build, Progress
-from propnet.build.stages import NATIVE, PHASED, RULES, STEPS, AnyStage
+from propnet.build.stages import NATIVE, PHASED, RULES, STEPPER, STEPS, AnyStage
 from propnet.engines.choice import STAGES, Engines, Reasoner
 from propnet.errors import Error, LimitError, SheetError
 from propnet.playouts import Tally
@@ -40,6 +40,7 @@ class Auto(Engines):
         awaited, background = STAGES["auto"]
         self.build.start(*awaited, *background)
         import_module("propnet.engines.net")  # slow, so do it while the build runs
+        import_module("propnet.cpu.stepper").load_loops()
         refusal = None
         if not self._ends(RULES, _BEFORE_PREPARING_LOGIC, progress, slowdown=1):
             refusal = self._try_logic(progress)
@@ -48,7 +49,7 @@ class Auto(Engines):
         try:
             if grounded:
                 self.build.result(RULES)
-                if refusal or self._ends(STEPS, _FOR_CIRCUITS, progress):
+                if refusal or self._ends(STEPPER, _FOR_CIRCUITS, progress):
                     self.net(progress)
                     return
         except SheetError:
@@ -140,7 +141,7 @@ class Auto(Engines):
         return None
 
     def _move(self) -> None:
-        if failure := self._failure(RULES, STEPS, PHASED):
+        if failure := self._failure(RULES, STEPPER, STEPS, PHASED):
             self._stay_on_logic(failure)
         elif self._on_logic:
             self.net()

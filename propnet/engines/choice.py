@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Protocol
 
 from propnet.build.build import Build, Progress
-from propnet.build.stages import NATIVE, PHASED, RULES, SCALAR, STEPS, AnyStage
+from propnet.build.stages import NATIVE, PHASED, RULES, SCALAR, STEPPER, STEPS, AnyStage
 from propnet.playouts import Tally
-from propnet.state import State
+from propnet.state import Origin, State
 
 if TYPE_CHECKING:
     from propnet.engines.net import NetReasoner
@@ -16,11 +16,11 @@ if TYPE_CHECKING:
 
 # For each engine: the stages that its propnet waits for, and those that go on in the background.
 STAGES: dict[str, tuple[list[AnyStage], list[AnyStage]]] = {
-    "auto": ([RULES, STEPS], [PHASED, NATIVE]),
-    "jit": ([RULES, STEPS, PHASED, NATIVE], []),
-    "interpreter": ([RULES, STEPS], [PHASED]),
-    "scalar": ([RULES, SCALAR], []),
-    "logic": ([RULES, STEPS], [PHASED]),
+    "auto": ([RULES, STEPPER], [STEPS, PHASED, NATIVE]),
+    "jit": ([RULES, STEPPER, STEPS, PHASED, NATIVE], []),
+    "interpreter": ([RULES, STEPPER], [STEPS, PHASED]),
+    "scalar": ([RULES, STEPPER, SCALAR], []),
+    "logic": ([RULES, STEPPER], [STEPS, PHASED]),
 }
 
 
@@ -53,7 +53,7 @@ class Engines:
     """Makes each of a game's two reasoners when it is first needed, and says which one answers."""
 
     def __init__(self, name: str, build: Build, engine: str) -> None:
-        self.name, self.build = name, build
+        self.name, self.build, self.origin = name, build, Origin()
         self.warnings: tuple[str, ...] = ()
         self._engine = engine
         self._net: NetReasoner | None = None
@@ -77,7 +77,7 @@ class Engines:
 
     def prepare(self) -> None:
         if self._engine != "logic":
-            self.net().batch.engine.prepare()
+            self.net().packed.engine.prepare()
 
     def play_out(self, state: State, count: int, seed: int, depth_limit: int, threads: int) -> Tally:
         if self._engine == "logic":
@@ -90,14 +90,16 @@ class Engines:
         awaited, background = STAGES[self._engine]
         self.build.start(*awaited, *background)
         # This brings in numba, which takes as long as a small game's build: do both at once.
+        from propnet.cpu.stepper import load_loops
         from propnet.engines.net import NetReasoner
 
+        load_loops()
         for stage in awaited:
             self.build.result(stage, progress)
         with self._net_lock:
             if self._net is None:
                 self.warnings = self.build.result(RULES).warnings
-                self._net = NetReasoner(self.name, self.build, self._engine)
+                self._net = NetReasoner(self.name, self.build, self._engine, self.origin)
             return self._net
 
     def logic(self, progress: Progress | None = None) -> "LogicEngine":
@@ -112,5 +114,5 @@ class Engines:
         with self._logic_lock:
             if self._logic is None:
                 sheet, self.warnings = read(self.build.source)
-                self._logic = LogicEngine(self.name, with_goal_for_chance(sheet))
+                self._logic = LogicEngine(self.name, with_goal_for_chance(sheet), self.origin)
             return self._logic

@@ -83,7 +83,7 @@ class Checker:
             )
             try:
                 progress("grounding the rules and building the propnet")
-                return hunt.hunt_faults(self.name, game.batch, settings, progress), None
+                return hunt.hunt_faults(self.name, game.packed, settings, progress), None
             except LimitError as error:
                 if settings.engine != "auto":
                     raise

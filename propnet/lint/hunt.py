@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from propnet.batch.states import Batch
+from propnet.batch.packed import PackedNet
 from propnet.build.build import Progress
 from propnet.cpu.engine import FaultyStateError, PlayoutJob
 from propnet.lint.findings import CheckSettings, Coverage, Played
@@ -22,16 +22,16 @@ _PROBES_PER_ROUND = 256
 _PATIENCE = 4
 
 
-def hunt_faults(name: str, batch: Batch, settings: CheckSettings, progress: Progress) -> Played:
-    hunt = Hunt(batch, settings)
+def hunt_faults(name: str, packed: PackedNet, settings: CheckSettings, progress: Progress) -> Played:
+    hunt = Hunt(packed, settings)
     hunt.run(progress)
     inspector = hunt.inspector
 
     def way(path: Path | None, rows: Words) -> Witness:
         return Witness(
-            None if path is None else tuple(tuple(batch.moves[move] for move in joint) for joint in path),
-            tuple(batch.fluents[fluent] for fluent in to_members(rows[-1])),
-            batch.observe(rows[-1]),
+            None if path is None else tuple(tuple(packed.moves[move] for move in joint) for joint in path),
+            tuple(packed.fluents[fluent] for fluent in to_members(rows[-1])),
+            packed.observe(rows[-1]),
             int((rows == rows[-1]).all(1).argmax()),
         )
 
@@ -91,7 +91,7 @@ class Walks:
                 moves = np.where((wanted != ANY) & has_member(legal, wanted), wanted, moves)
             self._moves.append(np.zeros((count, roles), np.int64))
             self._moves[-1][lanes] = moves
-            rows = inspector.batch.advance(rows, moves)
+            rows = inspector.packed.advance(rows, moves)
         self._find_loop(inspector)
 
     def path(self, lane: int) -> Path:
@@ -114,8 +114,8 @@ class Walks:
 class Hunt:
     """After `run`, `paths` leads to each fault; `untraced` has a state for those that time ran out on."""
 
-    def __init__(self, batch: Batch, settings: CheckSettings) -> None:
-        self.inspector = Inspector(batch)
+    def __init__(self, packed: PackedNet, settings: CheckSettings) -> None:
+        self.inspector = Inspector(packed)
         self.paths: dict[PlayFault, Path] = {}
         self.untraced: dict[PlayFault, Words] = {}
         self.coverage = Coverage()
@@ -123,7 +123,7 @@ class Hunt:
         self._settings = settings
         self._random = np.random.default_rng(settings.seed)
         self._lanes = max(1, min(_LANES, _STEPS_RECORDED // settings.depth_limit))
-        self._gates = batch.gates  # waits for the playout circuit, which is not time spent playing
+        self._gates = packed.gates  # waits for the playout circuit, which is not time spent playing
         self._deadline = Deadline(settings.seconds)
         self._nowhere = np.zeros((0, len(self.inspector.roles)), np.int64)
 
@@ -178,9 +178,9 @@ class Hunt:
     def _playouts(self, row: Words, count: int, depth: int) -> tuple[list[PlayFault], PlayoutSums | None]:
         job = PlayoutJob(row, count, int(self._random.integers(2**63)), depth)
         try:
-            sums = self.inspector.batch.engine.play_out(job, 1)
+            sums = self.inspector.packed.engine.play_out(job, 1)
         except FaultyStateError as error:
-            faults = list(faults_of(self.inspector.batch.observe(error.state)))
+            faults = list(faults_of(self.inspector.packed.observe(error.state)))
             self.untraced.update((fault, error.state) for fault in faults if fault not in self.paths)
             return faults, None
         return [CUT] if sums.cut[0] else [], sums

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from propnet.batch.states import Observation
+from propnet.batch.packed import Observation
 from propnet.build.build import Progress
 from propnet.engines.choice import Reasoner
 from propnet.lint.findings import CheckSettings, Played

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from propnet.batch.moves import LegalMoves
+from propnet.batch.packed import PackedNet
 from propnet.batch.space import StateSpace
-from propnet.batch.states import Batch
 from propnet.lint.witnesses import KINDS, LOOP, PlayFault
 from propnet.support.bits import Flags, Words, to_flags, to_members, words_for
 
@@ -32,14 +32,14 @@ class Inspection(NamedTuple):
 class Inspector:
     """It keeps note of every fluent and legal move that it sees."""
 
-    def __init__(self, batch: Batch) -> None:
-        self.batch = batch
-        vocabulary = batch.rules.vocabulary
+    def __init__(self, packed: PackedNet) -> None:
+        self.packed = packed
+        vocabulary = packed.rules.vocabulary
         self.roles = vocabulary.roles
         seats = range(len(self.roles))
         self.faults = [PlayFault(kind, role) for kind in KINDS for role in seats]
-        self.start = batch.start
-        self._legal_words = words_for(len(batch.moves))
+        self.start = packed.start
+        self._legal_words = words_for(len(packed.moves))
         self.words = self.start.size + self._legal_words
         self._owner = np.zeros((len(vocabulary.goals), len(seats)), np.float32)
         self._owner[range(len(vocabulary.goals)), [goal.role for goal in vocabulary.goals]] = 1
@@ -47,9 +47,9 @@ class Inspector:
         self._held, self._offered = np.zeros_like(self.start[0]), np.zeros(self._legal_words, np.uint64)
 
     def look(self, rows: Words) -> Inspection:
-        words = self.batch.engine.observe(np.ascontiguousarray(rows))
+        words = self.packed.engine.observe(np.ascontiguousarray(rows))
         over, legal = words[:, -1] != 0, words[:, : self._legal_words]
-        moves = self.batch.legal_moves(legal)
+        moves = self.packed.legal_moves(legal)
         faulty = np.zeros((len(rows), len(KINDS), len(self.roles)), np.bool_)
         faulty[~over, 0] = moves.counts[~over] == 0
         held = to_flags(words[over, self._legal_words : -1])[:, : len(self._owner)]
@@ -65,14 +65,14 @@ class Inspector:
         """The states along `path`, the initial one first."""
         rows = [self.start]
         for moves in path:
-            rows.append(self.batch.advance(rows[-1], moves[np.newaxis]))
+            rows.append(self.packed.advance(rows[-1], moves[np.newaxis]))
         return np.concatenate(rows)
 
     def moves_seen(self) -> set[tuple[str, str]]:
-        return self.batch.named(self._offered)
+        return self.packed.named(self._offered)
 
     def fluents_seen(self) -> set[str]:
-        return {self.batch.fluents[fluent] for fluent in to_members(self._held)}
+        return {self.packed.fluents[fluent] for fluent in to_members(self._held)}
 
 
 class Survey:
@@ -82,8 +82,8 @@ class Survey:
     """
 
     def __init__(self, inspector: Inspector, depth_limit: int) -> None:
-        self._batch = inspector.batch
-        self._space = space = StateSpace(inspector.batch, inspector.start)
+        self._packed = inspector.packed
+        self._space = space = StateSpace(inspector.packed, inspector.start)
         most_steps, may_loop = min(_MOST_STEPS, _MOST_WORDS // inspector.words), False
         faulty: dict[PlayFault, int] = {}
         self.depth, self.exhaustive = 0, False
@@ -118,8 +118,8 @@ class Survey:
         return steps[::-1]
 
     def _path(self, steps: list[int]) -> Path:
-        origins, batch = self._origins[steps], self._batch
-        legal = batch.legal_moves(batch.view(self._space.rows()[origins]).legal)
+        origins, packed = self._origins[steps], self._packed
+        legal = packed.legal_moves(packed.view(self._space.rows()[origins]).legal)
         numbers = np.array(steps, np.int64) - np.array(self._space.first_steps)[origins]
         return legal.joint(np.arange(len(steps)), numbers)
 

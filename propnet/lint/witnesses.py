@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from propnet.batch.states import Observation
+from propnet.batch.packed import Observation
 from propnet.lint.findings import Coverage, Finding
 from propnet.support.faults import as_score, counted, shown
 

@@ -11,7 +11,7 @@ from propnet.logic.clauses import clause_of
 from propnet.logic.evaluator import Evaluator, Fluents
 from propnet.logic.terms import Term, TermSpelling, unifier
 from propnet.playouts import Tally
-from propnet.state import State
+from propnet.state import Origin, State
 from propnet.support import faults
 
 # Positions are remembered, with the moves between them, until they hold about this many terms in all.
@@ -37,7 +37,8 @@ class LogicEngine:
 
     engine = "logic"
 
-    def __init__(self, name: str, sheet: Sheet) -> None:
+    def __init__(self, name: str, sheet: Sheet, origin: Origin | None = None) -> None:
+        self._origin = origin
         self._name, self._spelling, self._evaluator = name, TermSpelling(sheet), Evaluator(sheet)
         self._heads = {clause_of(rule).head for rule in sheet.rules if rule.head.relation in (INIT, NEXT)}
         self._positions: dict[Fluents, _Position] = {}
@@ -112,7 +113,7 @@ class LogicEngine:
         return tuple(term for move in moves if (term := self._spelling.term(move)))
 
     def _state(self, fluents: Fluents) -> State:
-        return State(frozenset(map(self._spelling.text, fluents)))
+        return State(frozenset(map(self._spelling.text, fluents)), self._origin)
 
     def _position(self, fluents: Fluents) -> _Position:
         position = self._positions.get(fluents)

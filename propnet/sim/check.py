@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from propnet.batch.states import Batch
+from propnet.batch.packed import PackedNet
 from propnet.circuit.circuit import FALSE
 from propnet.circuit.passes.phases import in_phase
 from propnet.circuit.picker import fraction_bits
@@ -53,16 +53,16 @@ def pickers_of(ring: Ring, phase: int) -> list[Picker]:
 class CoreModel:
     """What a core must answer, worked out by the CPU's engine. It shares no circuit with the core."""
 
-    def __init__(self, batch: Batch, ring: Ring) -> None:
-        self._batch, self._ring = batch, ring
+    def __init__(self, packed: PackedNet, ring: Ring) -> None:
+        self._packed, self._ring = packed, ring
         self._codec = Codec(ring.blueprint, len(ring.phases))
         self._pickers = [pickers_of(ring, phase) for phase in range(len(ring.phases))]
 
     def play(self, job: Job) -> Totals:
         """Raises `RuleError` where the hardware reports a fault."""
-        batch, ring = self._batch, self._ring
+        packed, ring = self._packed, self._ring
         generator = SoftwareGenerator(ring.random_bits, job.seed % 2**wire.SEED_BITS)
-        start, entry = as_row(job.state, len(batch.fluents)), self._codec.phase_of(job.state)
+        start, entry = as_row(job.state, len(packed.fluents)), self._codec.phase_of(job.state)
         states = np.tile(start, (ring.stages, 1))
         depths = np.zeros(ring.stages, np.int64)
         live = np.zeros(ring.stages, np.bool_)
@@ -76,7 +76,7 @@ class CoreModel:
                 states[starting], depths[starting], live[starting] = start, 0, True
                 unstarted -= len(starting)
             slots = np.flatnonzero(live)
-            view = batch.view(states[slots])
+            view = packed.view(states[slots])
             sums += view.goals.sum(axis=0)
             goes_on = ~view.terminal & (depths[slots] < job.depth_limit)
             cut += int((~view.terminal & ~goes_on).sum())
@@ -84,7 +84,7 @@ class CoreModel:
             if len(slots):
                 legal = zip(slots.tolist(), view.legal[goes_on], strict=True)
                 moves = [self._choose(row, phase, generator, cycle + slot) for slot, row in legal]
-                states[slots] = batch.advance(states[slots], np.array(moves))
+                states[slots] = packed.advance(states[slots], np.array(moves))
                 depths[slots] += 1
                 steps += len(slots)
             phase, cycle = (phase + 1) % len(ring.turns), cycle + ring.turns[phase].stages
@@ -120,12 +120,12 @@ class Checked:
     playouts: int
 
 
-def check(bench: Bench, batch: Batch, games: int, choices: random.Random) -> Checked:
+def check(bench: Bench, packed: PackedNet, games: int, choices: random.Random) -> Checked:
     """Compare every step of some random games, and seeded jobs from their first and from random states.
 
     Raises `MismatchError` at the first difference.
     """
-    recorded = [record(batch, choices, PLAYOUT_STEPS) for _ in range(games)]
+    recorded = [record(packed, choices, PLAYOUT_STEPS) for _ in range(games)]
     positions = [position for game in recorded for position in game]
     check_steps(bench, positions)
     # Enough playouts that every stage starts several, and limits that cut some of them.
@@ -134,25 +134,25 @@ def check(bench: Bench, batch: Batch, games: int, choices: random.Random) -> Che
         state = choices.choice(game).state if jobs else game[0].state
         limit = choices.randint(0, len(game)) if len(jobs) % 3 == 2 else PLAYOUT_STEPS
         jobs.append(Job(state, choices.randint(2 * stages, 4 * stages), choices.getrandbits(32), limit))
-    check_jobs(bench, batch, jobs)
+    check_jobs(bench, packed, jobs)
     return Checked(len(positions), sum(job.count for job in jobs))
 
 
-def record(batch: Batch, choices: random.Random, depth_limit: int) -> list[RecordedStep]:
+def record(packed: PackedNet, choices: random.Random, depth_limit: int) -> list[RecordedStep]:
     """One random playout. The last position has no move, so its next state is left at zero."""
-    vocabulary, positions = batch.rules.vocabulary, list[RecordedStep]()
+    vocabulary, positions = packed.rules.vocabulary, list[RecordedStep]()
     state = initial_state(vocabulary)
     while True:
-        rows: Words = as_row(state, len(batch.fluents))[np.newaxis].copy()
-        view = batch.view(rows)
+        rows: Words = as_row(state, len(packed.fluents))[np.newaxis].copy()
+        view = packed.view(rows)
         legal, terminal = as_number(view.legal[0]), bool(view.terminal[0])
-        goal = as_number(batch.engine.observe(rows)[0, words_for(len(batch.moves)) : -1])
+        goal = as_number(packed.engine.observe(rows)[0, words_for(len(packed.moves)) : -1])
         if terminal or len(positions) == depth_limit:
             return [*positions, RecordedStep(state, 0, StepReply(0, legal, goal, terminal))]
         members = to_members(view.legal[0])
         roles = map(vocabulary.moves_of, range(len(vocabulary.roles)))
         moves = [choices.choice([move for move in members if move in own]) for own in roles]
-        following = as_number(batch.advance(rows, np.array([moves]))[0])
+        following = as_number(packed.advance(rows, np.array([moves]))[0])
         positions.append(
             RecordedStep(state, sum(1 << move for move in moves), StepReply(following, legal, goal, False))
         )
@@ -172,8 +172,8 @@ def check_steps(bench: Bench, positions: list[RecordedStep]) -> None:
                 )
 
 
-def check_jobs(bench: Bench, batch: Batch, jobs: list[Job]) -> list[Totals]:
-    model = CoreModel(batch, bench.design.ring)
+def check_jobs(bench: Bench, packed: PackedNet, jobs: list[Job]) -> list[Totals]:
+    model = CoreModel(packed, bench.design.ring)
     expectations = [model.play(job) for job in jobs]
     for job, found, expected in zip(jobs, bench.play(jobs), expectations, strict=True):
         if found != expected:

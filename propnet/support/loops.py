@@ -35,6 +35,11 @@ def compiled_no_alloc(function: _Function) -> _Function:
     return cast(_Function, _cached(numba.njit(**_LOOP, _nrt=False)(function)))
 
 
+def compiled_with_gil(function: _Function) -> _Function:
+    """For a loop that makes no array, but works on Python's objects."""
+    return cast(_Function, _cached(numba.njit(error_model="numpy", _nrt=False)(function)))
+
+
 def inlined_no_alloc(function: _Function) -> _Function:
     return cast(_Function, numba.njit(**_HELPER, _nrt=False)(function))
 

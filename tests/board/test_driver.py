@@ -45,7 +45,7 @@ def game():
 @pytest.fixture(params=["stand-in", pytest.param("verilator", marks=pytest.mark.tools)])
 def line(request, game):
     inner = (
-        StandIn(design(NAME), game.batch)
+        StandIn(design(NAME), game.packed)
         if request.param == "stand-in"
         else simulate(design(NAME), "verilator")
     )
@@ -70,14 +70,14 @@ def impatient(game, port):
 
 def some_jobs(game, count, seed=0):
     choices = random.Random(seed)
-    states = [position.state for position in record(game.batch, choices, 9)]
+    states = [position.state for position in record(game.packed, choices, 9)]
     return [
         Job(choices.choice(states), choices.randint(1, 30), choices.getrandbits(32)) for _ in range(count)
     ]
 
 
 def assert_right(game, board, jobs):
-    model = CoreModel(game.batch, design(NAME).ring)
+    model = CoreModel(game.packed, design(NAME).ring)
     assert board.play(jobs).result() == [model.play(job) for job in jobs]
 
 
@@ -89,7 +89,7 @@ def test_more_jobs_than_the_queue_holds_all_come_back_right(game, board):
 
 @pytest.mark.tools
 def test_single_steps(game):
-    *positions, _ = record(game.batch, random.Random(0), 9)
+    *positions, _ = record(game.packed, random.Random(0), 9)
     with VirtualBoard(simulate(design(NAME), "verilator")) as virtual, connect(game, virtual.port) as board:
         found = board.step([(each.state, each.does) for each in positions]).result()
     assert found == [each.expected for each in positions]
@@ -177,7 +177,7 @@ def test_when_the_board_is_lost_the_search_goes_on_and_says_so_once(game, virtua
         elif loss == "silent":
             line.silent = True
         else:
-            line.inner = StandIn(design("nim"), bundled("nim").batch)
+            line.inner = StandIn(design("nim"), bundled("nim").packed)
         assert search.run(game.initial_state, Budget(playouts=500)).playouts > 400
     (warning,) = warnings
     assert cause in warning
@@ -186,7 +186,7 @@ def test_when_the_board_is_lost_the_search_goes_on_and_says_so_once(game, virtua
 
 @pytest.mark.tools
 def test_a_count_too_large_for_one_job_is_split(game):
-    rows, count = game.batch.pack([game.initial_state] * 2), wire.MOST_PLAYOUTS + 10
+    rows, count = game.packed.pack([game.initial_state] * 2), wire.MOST_PLAYOUTS + 10
     with VirtualBoard(simulate(design(NAME), "verilator")) as virtual, connect(game, virtual.port) as board:
         sums = BoardSource(board, None, pytest.fail).submit(rows, count, 1, 500).result()
     assert sums.goal_sums.sum(axis=1).tolist() == [100 * count] * 2
@@ -195,9 +195,9 @@ def test_a_count_too_large_for_one_job_is_split(game):
 
 def test_a_state_that_no_play_leads_to_goes_to_the_cpu(game, board):
     both_to_move = game.state(
-        [fluent for fluent in game.batch.fluents if "control" in fluent or "turn" in fluent]
+        [fluent for fluent in game.packed.fluents if "control" in fluent or "turn" in fluent]
     )
-    rows = game.batch.pack([both_to_move])
+    rows = game.packed.pack([both_to_move])
     with pytest.raises(propnet.ArgumentError):
         board.play([Job(as_number(rows[0]), 1, 1)])
     spare = SimpleNamespace(submit=lambda *request: request)
@@ -207,11 +207,11 @@ def test_a_state_that_no_play_leads_to_goes_to_the_cpu(game, board):
 def test_a_fault_in_the_rules_is_named():
     broken = propnet.loads(RACE + "(<= (goal a 5) (true (turn a)))", engine="interpreter")
     with (
-        VirtualBoard(StandIn(Design(Ring(blueprint_of(broken))), broken.batch)) as virtual,
+        VirtualBoard(StandIn(Design(Ring(blueprint_of(broken))), broken.packed)) as virtual,
         connect(broken, virtual.port) as board,
     ):
         future = BoardSource(board, CpuSource(broken), pytest.fail).submit(
-            broken.batch.pack([broken.initial_state]), 50, 1, 500
+            broken.packed.pack([broken.initial_state]), 50, 1, 500
         )
         with pytest.raises(propnet.RuleError, match="a has 2 goals"):
             future.result()
@@ -254,7 +254,7 @@ def test_a_board_of_another_game_is_refused(virtual, tmp_path):
 
 @pytest.mark.parametrize("version", [1, 9])
 def test_a_board_of_another_version_is_refused(game, version):
-    other = StandIn(design(NAME), game.batch, version=version)
+    other = StandIn(design(NAME), game.packed, version=version)
     with (
         VirtualBoard(other) as virtual,
         pytest.raises(BoardError, match=f"speaks version {version} of the wire format.*build the game again"),
@@ -263,7 +263,7 @@ def test_a_board_of_another_version_is_refused(game, version):
 
 
 def test_a_board_that_is_busy_for_longer_than_any_job_is_given_up(game):
-    stuck = StandIn(design(NAME), game.batch, clock=4_000_000_000)
+    stuck = StandIn(design(NAME), game.packed, clock=4_000_000_000)
     stuck.hung = True
     with VirtualBoard(stuck) as virtual, impatient(game, virtual.port) as board:
         assert "busy but finishes nothing" in str(board.play(some_jobs(game, 1)).exception())
@@ -305,7 +305,7 @@ def test_auto_finds_the_board_that_holds_the_game(game, virtual, monkeypatch):
     plug_in((virtual.port, 0x1234))
     with pytest.raises(BoardError, match="no supported board is plugged in"):
         connect(game, "auto")
-    with VirtualBoard(StandIn(design("nim"), bundled("nim").batch)) as other:
+    with VirtualBoard(StandIn(design("nim"), bundled("nim").packed)) as other:
         plug_in((virtual.port, 0x6015), (other.port, 0x6010))
         with connect(game, "auto") as board:
             assert board.name == virtual.port

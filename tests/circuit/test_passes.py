@@ -12,7 +12,7 @@ from propnet.circuit.passes.factor import factor, flatten
 from propnet.circuit.passes.move_sets import OneHotMove, abstract_moves, move_inputs
 from propnet.circuit.passes.pairs import narrow, share
 from propnet.circuit.pipeline import PASSES, after_each_pass, without
-from propnet.engines.net import compile_batch
+from propnet.engines.net import compile_net
 from tests.support.bundled import bundled
 from tests.support.circuits import evaluate, every_assignment, finished, random_circuit
 
@@ -81,8 +81,8 @@ def test_arithmetic():
 
 
 def playouts(name, passes):
-    batch = compile_batch(name, bundled(name).batch.rules, passes)
-    return batch.playouts(batch.start, 200_000, seed=1)
+    packed = compile_net(name, bundled(name).packed.rules, passes)
+    return packed.playouts(packed.start, 200_000, seed=1)
 
 
 @pytest.mark.parametrize("left_out", ["phases", "score", "flatten", "factor", "move sets", "share"])
@@ -93,8 +93,8 @@ def test_playouts_are_right_without_any_optional_pass(left_out):
 
 
 def test_each_pass_can_be_looked_at():
-    sizes = [(name, made.gates) for name, made in after_each_pass(bundled("connect_four").batch.rules)]
+    sizes = [(name, made.gates) for name, made in after_each_pass(bundled("connect_four").packed.rules)]
     assert [name for name, _ in sizes] == [each.name for each in PASSES]
-    assert sizes[-1][1] == bundled("connect_four").batch.gates
+    assert sizes[-1][1] == bundled("connect_four").packed.gates
     with pytest.raises(ValueError, match="no pass is called fator"):
         without("fator")

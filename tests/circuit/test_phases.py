@@ -11,7 +11,7 @@ from tests.support.random_sheets import random_sheet
 
 
 def check_phases(game):
-    rules, random = game.batch.rules, Random(1)
+    rules, random = game.packed.rules, Random(1)
     names, phases = rules.vocabulary, find_phases(rules)
     specialised = [in_phase(rules, phase).circuit for phase in phases]
     state = game.initial_state
@@ -39,4 +39,4 @@ def test_a_random_sheet_keeps_to_its_phases(seed):
 
 @pytest.mark.parametrize(("name", "period"), [("peg_solitaire", 1), ("breakthrough", 2), ("tic_tac_trio", 3)])
 def test_the_cycle_of_turns_is_found(name, period):
-    assert len(find_phases(bundled(name).batch.rules)) == period
+    assert len(find_phases(bundled(name).packed.rules)) == period

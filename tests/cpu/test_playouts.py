@@ -39,7 +39,7 @@ def test_each_state_of_a_batch_gets_its_own_playouts(engine, states, count):
         goals.append(game.goals(state))
     assert len(set(goals)) == 3
     order = np.random.default_rng(1).integers(3, size=states)
-    sums = game.batch.playouts(game.batch.pack(forced)[order], count, seed=1)
+    sums = game.packed.playouts(game.packed.pack(forced)[order], count, seed=1)
     assert np.array_equal(sums.goal_sums, count * np.array(goals)[order])
     assert sums.steps == count * np.count_nonzero(order != 2)
 
@@ -49,10 +49,10 @@ def test_each_state_of_a_batch_gets_its_own_playouts(engine, states, count):
 def test_a_trace_is_the_game_that_was_played(engine, states):
     game = bundled("tic_tac_toe", engine)
     starts = [game.initial_state, game.next_state(game.initial_state, ["(mark 1 1)", "noop"])]
-    rows = game.batch.pack([starts[index % 2] for index in range(states)])
-    sums = game.batch.playouts(rows, 1, seed=3)
+    rows = game.packed.pack([starts[index % 2] for index in range(states)])
+    sums = game.packed.playouts(rows, 1, seed=3)
     for index in range(states - 1, -1, -37):
-        line = game.batch.unpack(game.batch.trace(rows, index, seed=3))
+        line = game.packed.unpack(game.packed.trace(rows, index, seed=3))
         assert line[0] == starts[index % 2]
         for before, after in itertools.pairwise(line):
             joint_moves = itertools.product(*(game.legal_moves(before, role) for role in game.roles))

@@ -93,7 +93,7 @@ WALLED_IN = f"""{PLAYABLE} {numbers(80)} (init (at 0 0 0)) (init (wall 3))
 
 def test_a_wall_that_never_moves_bounds_the_state():
     game = propnet.loads(WALLED_IN, engine="interpreter")
-    assert len(game.batch.fluents) == 3**3 + 1
+    assert len(game.packed.fluents) == 3**3 + 1
     assert len(game.fluents(game.next_state(game.initial_state, ["wait"]))) == 2**3 + 1
     with pytest.raises(propnet.ArgumentError, match=r"every state of this game has \(wall 3\)"):
         game.is_terminal(game.state(["(at 0 0 0)"]))

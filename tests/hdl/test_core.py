@@ -48,7 +48,7 @@ def play(ring, jobs):
 def assert_agrees(game, ring, jobs):
     for job, found in zip(jobs, play(ring, jobs), strict=True):
         try:
-            wanted = CoreModel(game.batch, ring).play(job)
+            wanted = CoreModel(game.packed, ring).play(job)
         except propnet.RuleError:
             assert found.fault
         else:
@@ -56,7 +56,7 @@ def assert_agrees(game, ring, jobs):
 
 
 def start_of(game):
-    return initial_state(game.batch.rules.vocabulary)
+    return initial_state(game.packed.rules.vocabulary)
 
 
 @pytest.mark.parametrize(("levels", "phased"), [(3, True), (2, False), (99, True)])
@@ -67,7 +67,7 @@ def test_tic_tac_toe_agrees_in_any_shape(levels, phased):
     )
     jobs = [
         Job(start_of(game), 30, 1),
-        Job(messages.as_number(game.batch.pack([later])[0]), 9, 2, depth_limit=5),
+        Job(messages.as_number(game.packed.pack([later])[0]), 9, 2, depth_limit=5),
     ]
     assert_agrees(game, Ring(blueprint_of(game), levels=levels, phased=phased), jobs)
 
@@ -82,11 +82,11 @@ def test_random_sheets_agree(seed):
 def test_scores_may_be_negative_or_large_and_jobs_may_be_empty():
     game = propnet.loads(RACE, engine="interpreter")
     ring, start = Ring(blueprint_of(game)), start_of(game)
-    ended = messages.as_number(game.batch.pack([game.state(["(total 4)", "(turn b)"])])[0])
+    ended = messages.as_number(game.packed.pack([game.state(["(total 4)", "(turn b)"])])[0])
     jobs = [Job(ended, 5, 0), Job(start, 0, 0), Job(start, 3, 0, depth_limit=0), Job(start, 50, 0)]
     *found, played = play(ring, jobs)
     assert found == [Totals((-35, 5000), 0, 0), Totals((0, 0), 0, 0), Totals((0, 0), 3, 0)]
-    assert played == CoreModel(game.batch, ring).play(jobs[-1])
+    assert played == CoreModel(game.packed, ring).play(jobs[-1])
     assert sum(played.goal_sums) == 50 * 993
 
 

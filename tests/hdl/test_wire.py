@@ -75,6 +75,6 @@ def test_a_state_finds_its_phase():
         game.initial_state, [game.legal_moves(game.initial_state, r)[0] for r in game.roles]
     )
     assert codec.phase_of(initial_state(blueprint.vocabulary)) == 0
-    assert codec.phase_of(messages.as_number(game.batch.pack([after])[0])) == 1
+    assert codec.phase_of(messages.as_number(game.packed.pack([after])[0])) == 1
     with pytest.raises(propnet.ArgumentError, match="no play leads to this state"):
         codec.phase_of(0)

@@ -50,7 +50,7 @@ load = functools.cache(lambda text: propnet.loads(text, engine="interpreter"))
 
 
 def play(game, **settings):
-    return hunt.hunt_faults("game", game.batch, CheckSettings(**settings), lambda stage: None)
+    return hunt.hunt_faults("game", game.packed, CheckSettings(**settings), lambda stage: None)
 
 
 def play_on_logic(text, **settings):
@@ -152,10 +152,10 @@ def test_the_search_of_a_small_game_meets_each_state_once():
 
 
 def test_each_rank_gives_that_legal_move_when_moves_fill_many_words():
-    positions, rules = Inspector(bundled("breakthrough").batch), naive("breakthrough")
+    positions, rules = Inspector(bundled("breakthrough").packed), naive("breakthrough")
     legal = positions.look(positions.start).moves
     moves = legal.pick(np.arange(legal.counts.max())[:, np.newaxis] % legal.counts)
     for role, column in zip(rules.roles, moves.T, strict=True):
-        assert sorted({positions.batch.moves[move] for move in column}) == rules.legal_moves(
+        assert sorted({positions.packed.moves[move] for move in column}) == rules.legal_moves(
             rules.initial_state, role
         )

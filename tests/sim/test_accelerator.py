@@ -52,16 +52,16 @@ def test_sim_checks_a_game_and_writes_waveforms(tmp_path, capsys):
 def test_the_check_notices_hardware_of_other_rules(race):
     other = propnet.loads(RACE.replace("(plus 0 2 2)", "(plus 0 2 3)"), engine="interpreter")
     wrong = bench(Design(Ring(blueprint_of(other))), "amaranth")
-    games = (record(race.batch, random.Random(seed), 1) for seed in range(6))
+    games = (record(race.packed, random.Random(seed), 1) for seed in range(6))
     with pytest.raises(MismatchError, match="the hardware's `next`"):
         check_steps(wrong, [game[0] for game in games])
     with pytest.raises(MismatchError, match="the hardware gives Totals"):
-        check_jobs(wrong, race.batch, [Job(initial_state(race.batch.rules.vocabulary), 20, 0)])
+        check_jobs(wrong, race.packed, [Job(initial_state(race.packed.rules.vocabulary), 20, 0)])
 
 
 def test_the_model_has_tic_tac_toes_exact_odds():
     ring = design("tic_tac_toe").ring
-    start, model = initial_state(ring.blueprint.vocabulary), CoreModel(bundled("tic_tac_toe").batch, ring)
+    start, model = initial_state(ring.blueprint.vocabulary), CoreModel(bundled("tic_tac_toe").packed, ring)
     assert_odds([model.play(Job(start, 2000, seed)) for seed in range(3)], 6000)
 
 
@@ -69,13 +69,15 @@ def test_the_model_has_tic_tac_toes_exact_odds():
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize("name", gdl_games.names())
 def test_every_bundled_game_matches_the_software(name):
-    checked = check(bench(design(name, cores=1)), bundled(name).batch, 6, random.Random(1))
+    checked = check(bench(design(name, cores=1)), bundled(name).packed, 6, random.Random(1))
     assert checked.steps > 6
 
 
 @tools
 def test_cxxrtl_matches_the_software(race):
-    assert check(bench(Design(Ring(blueprint_of(race))), "cxxrtl"), race.batch, 6, random.Random(1)).steps > 6
+    assert (
+        check(bench(Design(Ring(blueprint_of(race))), "cxxrtl"), race.packed, 6, random.Random(1)).steps > 6
+    )
 
 
 @tools
@@ -99,7 +101,7 @@ def test_the_sums_of_jobs_scatter_as_those_of_independent_playouts():
 def test_one_core_foretells_the_speed_of_many_behind_a_slow_line(race, count, bound_by_line):
     whole = Design(Ring(blueprint_of(race)), cores=5, divisor=42)
     foretold = throughput(whole, bench(one_core_of(whole)), count)
-    simulated, start = bench(whole), initial_state(race.batch.rules.vocabulary)
+    simulated, start = bench(whole), initial_state(race.packed.rules.vocabulary)
     results = simulated.play([Job(start, foretold.playouts_per_job, seed) for seed in range(60)])
     rate = sum(each.steps for each in results[10:]) / (simulated.arrivals[-1] - simulated.arrivals[9])
     assert foretold.bound_by_line == bound_by_line
@@ -122,7 +124,7 @@ def test_the_gateware_answers_sound_requests_only():
     simulation.send(b"".join(map(wire.frame, unsound)) + wire.frame(request).replace(b"\x0a", b"\x0b"))
     simulation.send(b"\xdb\xc0\xc0" + wire.frame(request))
     (reply,) = wire.FrameReader().feed(simulation.run(40_000))
-    assert codec.read_totals(reply) == CoreModel(bundled("tic_tac_toe").batch, plan.ring).play(job)
+    assert codec.read_totals(reply) == CoreModel(bundled("tic_tac_toe").packed, plan.ring).play(job)
 
 
 @tools

@@ -12,8 +12,8 @@ from propnet.sim.check import CoreModel
 class StandIn:
     """A `Simulation` that answers `IDENTIFY` and `PLAY` in software, out of order as cores do."""
 
-    def __init__(self, design, batch, version=wire.VERSION, clock=0):
-        self._design, self._model, self._version = design, CoreModel(batch, design.ring), version
+    def __init__(self, design, packed, version=wire.VERSION, clock=0):
+        self._design, self._model, self._version = design, CoreModel(packed, design.ring), version
         self._clock, self.hung = clock, False
         self._order = random.Random(0)
         self.reset()

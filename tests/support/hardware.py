@@ -23,7 +23,7 @@ RACE = """
 
 
 def blueprint_of(game):
-    return Blueprint(game.name, game.batch.rules)
+    return Blueprint(game.name, game.packed.rules)
 
 
 @cache

@@ -15,8 +15,8 @@ from host.cli import options, terminal
 from host.players.documents import as_text
 from host.players.record import Record
 from host.players.specs import GameSpec
-from host.roles import player_roles
 from propnet.playouts import DEPTH_LIMIT
+from propnet.roles import player_roles
 
 if TYPE_CHECKING:
     from host.arena.results import Result

@@ -87,7 +87,7 @@ def _measure(
 def _round_size(game: propnet.Game, threads: int, seconds: float) -> int:
     """Warm the engine up, and return a number of playouts that takes about `seconds`."""
     game.playouts(game.initial_state, 1)
-    count = lanes = 1 if game.engine == "logic" else game.batch.lanes * threads
+    count = lanes = 1 if game.engine == "logic" else game.packed.lanes * threads
     while True:
         started = time.perf_counter()
         game.playouts(game.initial_state, count, threads=threads)

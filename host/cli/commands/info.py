@@ -7,7 +7,7 @@ from typing import Any
 
 import propnet
 from host.cli import options, terminal
-from host.cli.drawing import PositionArtist
+from propnet.layout.drawing import PositionArtist
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,15 +29,15 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _describe(game: propnet.Game) -> dict[str, Any]:
     kinds = Counter(node["kind"] for node in game.graph.nodes.values())
-    move_counts = [end - start for start, end in pairwise(game.batch.move_offsets.tolist())]
+    move_counts = [end - start for start, end in pairwise(game.packed.move_offsets.tolist())]
     return {
         "game": game.name,
         "roles": game.roles,
-        "fluents": len(game.batch.fluents),
+        "fluents": len(game.packed.fluents),
         "moves": dict(zip(game.roles, move_counts, strict=True)),
         "nodes": dict(kinds.most_common()),
         "edges": game.graph.number_of_edges(),
-        "gates": game.batch.gates,
+        "gates": game.packed.gates,
         "initial_state": sorted(game.fluents(game.initial_state)),
     }
 

@@ -15,9 +15,9 @@ from host.players import documents
 from host.players.record import read_record, record_of, replay
 from host.players.seating import names_by_role, seated
 from host.players.specs import GameSpec, PlayerSpec
-from host.roles import player_roles
 from host.search.match import Follower, Match, ask, play_match
 from host.search.player import Decision, Player, View
+from propnet.roles import player_roles
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

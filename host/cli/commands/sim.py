@@ -97,7 +97,7 @@ def _check(game: propnet.Game, design: Design, simulator: str, arguments: argpar
     bench = Bench(design, hardware.simulated(design, simulator))
     with terminal.progress(f"Simulating with {simulator}") as stage:
         checked = check(
-            bench, game.batch, arguments.games or (1 if is_slow else 8), random.Random(arguments.seed)
+            bench, game.packed, arguments.games or (1 if is_slow else 8), random.Random(arguments.seed)
         )
         stage("counting steps a cycle")
         speed = throughput(design, bench, 4 * ring.stages if is_slow else None)

@@ -12,9 +12,9 @@ from rich.table import Column, Table
 
 import propnet
 from host.cli import options, terminal
-from host.roles import chance_seat
 from host.search.budget import MOST_SECONDS, MOST_STATES
 from propnet.gdl.kif import terms_in
+from propnet.roles import chance_seat
 
 if TYPE_CHECKING:
     from host.search.exact.solver import Solution

@@ -66,7 +66,7 @@ def _measured(game: propnet.Game, arguments: argparse.Namespace) -> _Hardware:
     from host.board.connection import board_rate
 
     with hardware.connected(game, arguments) as board, terminal.progress(f"Timing {board.name}"):
-        mean_length = game.playouts(game.initial_state, game.batch.lanes).mean_length
+        mean_length = game.playouts(game.initial_state, game.packed.lanes).mean_length
         rate, identity = board_rate(board, mean_length, arguments.seconds), board.identity
     details = {"port": board.name, "cores": identity.cores, "clock": identity.clock}
     if not identity.clock:

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import propnet
 from host.cli import options, terminal
 from host.learn import DEFAULT_SECONDS, METHODS
-from host.roles import chance_seat
 from host.scoring import steps_needed
+from propnet.roles import chance_seat
 
 if TYPE_CHECKING:
     from host.learn.training import Training

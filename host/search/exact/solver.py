@@ -6,13 +6,13 @@ import math
 from dataclasses import dataclass
 from fractions import Fraction
 
-from host.roles import chance_seat
 from host.search.budget import MOST_SECONDS, MOST_STATES, STEPS_PER_STATE
 from host.search.exact.equilibrium import Equilibrium, Value, best_play
 from host.search.positions import LogicPositions
 from propnet import ArgumentError, Game, LimitError, RuleError, State
 from propnet.batch.space import Positions, StateSpace
 from propnet.build.build import Progress
+from propnet.roles import chance_seat
 from propnet.support.deadline import Deadline
 from propnet.support.faults import described
 
@@ -71,7 +71,7 @@ class _Solver:
     ) -> None:
         self._game, self._most_states, self._progress = game, most_states, progress
         on_logic = game.engine == "logic"
-        self._positions: Positions = LogicPositions(game) if on_logic else game.batch
+        self._positions: Positions = LogicPositions(game) if on_logic else game.packed
         rows = self._positions.pack([start])
         self._space = StateSpace(self._positions, rows, _BATCH_ON_LOGIC if on_logic else _BATCH)
         self._chance = chance_seat(game)

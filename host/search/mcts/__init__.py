@@ -5,7 +5,6 @@ from threading import Event
 
 import numpy as np
 
-from host.roles import chance_seat
 from host.scoring import Horizon, Scale
 from host.search.analysis import Analysis
 from host.search.budget import Budget
@@ -15,6 +14,7 @@ from host.search.mcts.tree import BestLine, Tree
 from host.search.player import Decision, TimedPlayer
 from host.search.source import CpuSource, LogicSource, PlayoutSource
 from propnet import ArgumentError, Game, State
+from propnet.roles import chance_seat
 from propnet.support.deadline import Deadline
 
 _USUAL = SearchSettings()
@@ -74,8 +74,8 @@ class Search:
         if game.engine == "logic" and isinstance(source, CpuSource):
             source = LogicSource(game)
         else:
-            game.batch.engine.prepare()
-        positions = source.positions if isinstance(source, LogicSource) else game.batch
+            game.packed.engine.prepare()
+        positions = source.positions if isinstance(source, LogicSource) else game.packed
         self._tree = Tree(positions, len(game.roles), chance_seat(game), Scale.of(game), self._settings)
         self._source, self._pace = source, Pace(self._settings, overlapped=source.shape.in_flight > 1)
 

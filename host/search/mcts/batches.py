@@ -212,14 +212,14 @@ class Batches:
         if (sums.goal_sums[:, 0] + self.scale.low * sums.cut).max() <= line.goal * sums.count:
             return
         rows, seed, steps = request.rows.repeat(sums.count, axis=0), request.seed, request.depth_limit
-        singly = sums if sums.games else self.game.batch.playouts(rows, 1, seed=seed, depth_limit=steps)
+        singly = sums if sums.games else self.game.packed.playouts(rows, 1, seed=seed, depth_limit=steps)
         goals = singly.goal_sums[:, 0] + self.scale.low * singly.cut
         if goals[best := int(goals.argmax())] > line.goal:
             if sums.games:
                 states = sums.games[best]
             else:
-                states = self.game.batch.unpack(
-                    self.game.batch.trace(rows, best, seed=seed, depth_limit=steps)
+                states = self.game.packed.unpack(
+                    self.game.packed.trace(rows, best, seed=seed, depth_limit=steps)
                 )
             leaf = request.selection.leaves[best // request.playouts_per_leaf]
             line.offer([*self.tree.line_to(leaf, request.selection)[:-1], *states])

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from propnet.circuit.circuit import Circuit
-from propnet.circuit.passes.phases import NO_PHASES, find_phases, in_phase
+from propnet.circuit.passes.phases import NO_PHASES, Phase, find_phases, in_phase
 from propnet.circuit.pipeline import single_step, without
 from propnet.circuit.rules import Rules
 from propnet.support.bits import Words, to_words, words_for
@@ -42,12 +42,21 @@ Entry = tuple[int | None, tuple[int, ...]]  # the circuit's node, if any, and it
 
 
 def scalar_net(rules: Rules) -> ScalarNet:
-    vocabulary, phases = rules.vocabulary, found if len(found := find_phases(rules)) > 1 else []
+    phases = find_phases(rules)
+    copies = [rules, *(in_phase(rules, phase) for phase in phases if len(phases) > 1)]
+    return _tables(rules, [single_step(copy, without("share", "narrow")) for copy in copies], phases)
+
+
+def plain_scalar_net(rules: Rules) -> ScalarNet:
+    """Only the whole net, as the rules give it. Optimising it takes long, and speeds no single step."""
+    return _tables(rules, [rules.circuit], NO_PHASES)
+
+
+def _tables(rules: Rules, copies: list[Circuit], phases: list[Phase]) -> ScalarNet:
+    vocabulary, fluents = rules.vocabulary, len(rules.vocabulary.fluents)
     fed: list[list[int]] = []
     false_inputs: list[int] = []
-    copies = [rules, *(in_phase(rules, phase) for phase in phases)]
-    zones = [_lay_out(single_step(copy, without("share", "narrow")), fed, false_inputs) for copy in copies]
-    fluents, phases = len(vocabulary.fluents), phases or NO_PHASES
+    zones = [_lay_out(copy, fed, false_inputs) for copy in copies]
     return ScalarNet(
         np.array(zones, np.uint64),
         np.cumsum([0, *map(len, fed)], dtype=np.uint32),

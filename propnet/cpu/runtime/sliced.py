@@ -23,13 +23,13 @@ _UNWATCHED = np.zeros((0, 1), np.int8)
 
 
 class SlicedEngine:
-    """`phased` and `general` may wait for their programs. `native` gives code for `phased`, if it has any."""
+    """The first three may wait for their programs. `native` gives code for `phased`, if it has any."""
 
     lanes = LANES
 
     def __init__(
         self,
-        steps: StepPrograms,
+        steps: Callable[[], StepPrograms],
         phased: Callable[[], PlayoutPrograms],
         general: Callable[[], PlayoutPrograms],
         native: Callable[[], LoadedCode | None],
@@ -37,7 +37,8 @@ class SlicedEngine:
         self._native = native
         self._phased = functools.cache(lambda: _Player(phased(), native))
         self._general = functools.cache(lambda: _Player(general(), lambda: None))
-        self._observe, self._advance = Mapper(steps.observe), Mapper(steps.advance)
+        self._observe = functools.cache(lambda: Mapper(steps().observe))
+        self._advance = functools.cache(lambda: Mapper(steps().advance))
 
     @property
     def name(self) -> str:
@@ -48,14 +49,15 @@ class SlicedEngine:
         return self._phased().gates
 
     def observe(self, states: Words) -> Words:
-        return self._observe(states)
+        return self._observe()(states)
 
     def advance(self, states: Words, does: Words) -> Words:
-        return self._advance(np.concatenate((states, does), axis=1))
+        return self._advance()(np.concatenate((states, does), axis=1))
 
     def prepare(self) -> None:
         load_loops()
         self._phased()
+        self._observe()
 
     def play_out(self, job: PlayoutJob, threads: int) -> PlayoutSums:
         player = self._player(job)

@@ -72,7 +72,7 @@ def test_joint_moves_follow_the_rules(name, seed):
         played = {agent: random.choice(sorted(moves)) for agent, moves in legal.items()}
         seen, rewards, ended, _, _ = env.step({agent: env.actions.index(played[agent]) for agent in played})
         possible = {game.next_state(state, moves) for moves in joint_moves(game, state, played)}
-        state = game.state(named(game.batch.fluents, env.state()))
+        state = game.state(named(game.packed.fluents, env.state()))
         assert state in possible
         assert set(ended.values()) == {game.is_terminal(state)}
     assert list(rewards.values()) == rewards_in(game, state)
@@ -107,7 +107,7 @@ def test_an_agent_sees_its_own_hand_only():
     env = adapter.env(game)
     env.reset(seed=1)
     play(env, *["noop"] * 6)
-    fluents = named(game.batch.fluents, env.state())
+    fluents = named(game.packed.fluents, env.state())
     for agent in env.agents:
         hand = [card for card in range(1, 9) if f"(holds {agent} {card})" in fluents]
         seen = named(env.features, env.observe(agent)["observation"])

@@ -62,7 +62,7 @@ def test_a_table_that_has_hardly_played_is_beaten(trained):
 )  # as `solve` has it
 def test_the_table_finds_the_exact_value_alone_and_with_chance(trained, name, exact):
     game, model = bundled(name), model_of(trained, name, "q", 200_000)
-    assert model.values(game.batch.start)[0, 0] == pytest.approx(exact, abs=2)
+    assert model.values(game.packed.start)[0, 0] == pytest.approx(exact, abs=2)
 
 
 @pytest.mark.parametrize(
@@ -97,7 +97,7 @@ def test_the_table_does_not_dawdle(tmp_path):
 
 
 def test_tuples_follow_the_rules():
-    layout = choose_layout(bundled("connect_four").batch, np.random.default_rng(1), 500)
+    layout = choose_layout(bundled("connect_four").packed, np.random.default_rng(1), 500)
     assert ["(cell 4 1 black)", "(cell 4 1 red)"] in map(sorted, layout.cells)
     tuples = [{layout.cells[cell][0].rpartition(" ")[0] for cell in each} for each in layout.tuples]
     assert all("(control" in each for each in tuples)
@@ -115,12 +115,12 @@ def test_tuples_follow_the_rules():
 @given(st.sampled_from(["tic_tac_toe", "oopsy_nim", "goofspiel"]), st.integers(0, 2**32))
 def test_the_network_is_the_sum_of_its_tables(name, seed):
     game, generator = bundled(name), np.random.default_rng(seed)
-    network = NTupleNetwork(game.batch, USUAL, layout := choose_layout(game.batch, generator, 500))
+    network = NTupleNetwork(game.packed, USUAL, layout := choose_layout(game.packed, generator, 500))
     network.weights[:] = generator.normal(0, 0.1, network.weights.shape)
     rows = np.concatenate(
-        [ply.turn.rows for ply, _ in play(game.batch, None, np.ones((2, len(game.roles))), generator, 500)]
+        [ply.turn.rows for ply, _ in play(game.packed, None, np.ones((2, len(game.roles))), generator, 500)]
     )
-    for state, values in zip(game.batch.unpack(rows), network.values(rows), strict=True):
+    for state, values in zip(game.packed.unpack(rows), network.values(rows), strict=True):
         held = [
             [0, *(n for n, f in enumerate(cell, 1) if f in game.fluents(state))][-1] for cell in layout.cells
         ]
@@ -141,8 +141,8 @@ def test_joint_moves_are_numbered_as_a_product_is(counts):
 
 
 def test_every_best_move_gets_its_turn():
-    batch = bundled("tic_tac_toe").batch
-    choices = batch.legal_moves(batch.view(batch.start.repeat(100, axis=0)).legal)
-    values = np.array([float("(mark 2" in batch.moves[move]) for move in choices.moves])
-    chosen = {tuple(batch.moves[m] for m in each) for each in choices.best(values, np.random.default_rng(0))}
+    packed = bundled("tic_tac_toe").packed
+    choices = packed.legal_moves(packed.view(packed.start.repeat(100, axis=0)).legal)
+    values = np.array([float("(mark 2" in packed.moves[move]) for move in choices.moves])
+    chosen = {tuple(packed.moves[m] for m in each) for each in choices.best(values, np.random.default_rng(0))}
     assert chosen == {(f"(mark 2 {row})", "noop") for row in "123"}

@@ -65,17 +65,17 @@ def test_weights_fit_the_rules_saved_in_another_way(game, method):
 @pytest.mark.parametrize("method", ["q", "ntuple"])
 def test_fluents_are_found_by_their_text(game, method):
     """As if a later grounder had turned their order round, pruned one, and kept one that cannot hold."""
-    batch, model = game.batch, store.read(STORED / f"{method}.weights", game).model
-    fluents = ["(pile 9)", *(each for each in reversed(batch.fluents) if each != "(pile 0)")]
+    packed, model = game.packed, store.read(STORED / f"{method}.weights", game).model
+    fluents = ["(pile 9)", *(each for each in reversed(packed.fluents) if each != "(pile 0)")]
     later = SimpleNamespace(
-        fluents=fluents, moves=batch.moves, role_count=batch.role_count, rules=batch.rules
+        fluents=fluents, moves=packed.moves, role_count=packed.role_count, rules=packed.rules
     )
     again = (NTupleNetwork.restored if method == "ntuple" else type(model))(
         later, model.scale, model.stored()
     )
     states = [game.state([f"(pile {n})", "(control second)"]) for n in (1, 2, 3, 4)]
     rows = np.array([[sum(1 << fluents.index(f) for f in game.fluents(each))] for each in states], np.uint64)
-    assert again.values(rows).tolist() == model.values(batch.pack(states)).tolist()
+    assert again.values(rows).tolist() == model.values(packed.pack(states)).tolist()
     assert (again.values(rows)[:, 1] > 50).tolist() == [True, True, False, True]
 
 

@@ -47,7 +47,7 @@ def test_a_cut_playout_is_worth_the_mean_of_where_it_stops(table):
     game = bundled("tic_tac_toe")
     model = store.read(table, game).model
     # x wins with one of five moves, draws by blocking, and loses with the other three.
-    rows = game.batch.pack([after(game, "1 1", "1 2", "2 1", "2 2"), game.initial_state])
+    rows = game.packed.pack([after(game, "1 1", "1 2", "2 1", "2 2"), game.initial_state])
     sums = CutSource(model, 1).submit(rows, 5000, 1, 500).result()
     assert sums.goal_sums / 5000 == pytest.approx(np.array([[30, 70], [50, 50]]), abs=2)
     assert (sums.count, sums.cut.tolist(), sums.steps) == (5000, [0, 0], 10_000)

@@ -19,12 +19,12 @@ class ReversingSource:
     shape = BatchShape(leaves=16, playouts_per_leaf=4, in_flight=3)
 
     def __init__(self, game):
-        self.batch = game.batch
+        self.packed = game.packed
         self.holder = ThreadPoolExecutor(1)
         self.requests = self.overtaken = 0
 
     def submit(self, rows, count, seed, depth_limit):
-        sums = self.batch.playouts(rows, count, seed=seed)
+        sums = self.packed.playouts(rows, count, seed=seed)
         self.requests += 1
         if self.requests % 3 == 1:
             self.release = Event()

@@ -85,7 +85,7 @@ def test_a_match_is_sampled_once_in_each_part(bundled):
     game = bundled("tic_tac_toe")
     matches, samples = play_and_sample(game, 30, part())
     for length, rows in zip(matches.lengths, samples, strict=True):
-        states = game.batch.unpack(rows)
+        states = game.packed.unpack(rows)
         assert not any(map(game.is_terminal, states))
         for number, state in enumerate(states):
             step = 9 - max(len(game.legal_moves(state, role)) for role in game.roles)
@@ -150,7 +150,7 @@ def test_a_rung_puts_the_longer_thinker_in_each_seat_equally_often(players, step
 
 def test_skilled_play_gets_the_exact_odds_of_tic_tac_toe(bundled):
     game, own = bundled("tic_tac_toe"), part()
-    assert StudyPlan.after(play(game, [128], own)[0], game.batch.gates, 1).skill >= 4096
+    assert StudyPlan.after(play(game, [128], own)[0], game.packed.gates, 1).skill >= 4096
     (matches,) = play(game, [50], own, searching(game, [4096, 4096], 50, own))
     x_wins, o_wins, draws = (
         each.share for each in Scoring(["x", "o"], True, USUAL, 100).level(matches, 4096).outcomes

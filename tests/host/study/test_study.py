@@ -242,7 +242,7 @@ def test_no_classifier_is_tested_on_a_match_that_it_learnt_from(bundled):
         accuracy = prediction.predictors[name].accuracy
         assert accuracy.value < 0.63
         assert accuracy.high - accuracy.low > 0.15  # as for 100 matches, not for 1,000 positions
-    to_move = np.array([len(game.legal_moves(each, "red")) > 1 for each in game.batch.unpack(states[:, -1])])
+    to_move = np.array([len(game.legal_moves(each, "red")) > 1 for each in game.packed.unpack(states[:, -1])])
     sample.goals[:] = np.where(to_move[:, np.newaxis], [100, 0], [0, 100])
     assert predict(game, sample, scoring, own).predictors["LDA"].accuracy.value > 0.95
 

@@ -6,10 +6,10 @@ from itertools import product
 import pytest
 from rich.console import Console
 
-from host.cli.drawing import BoardArtist
 from host.cli.terminal import short_number
-from host.layout.grid import as_axis, find_grid
-from host.layout.pieces import dress
+from propnet.layout.drawing import BoardArtist
+from propnet.layout.grid import as_axis, find_grid
+from propnet.layout.pieces import dress
 
 
 def every(name, *domains):

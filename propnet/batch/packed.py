@@ -11,11 +11,13 @@ import numpy as np
 from propnet.batch.moves import LegalMoves
 from propnet.circuit.rules import Rules
 from propnet.cpu.engine import Engine, FaultyStateError, PlayoutJob
+from propnet.cpu.lower.scalar_net import ScalarNet
 from propnet.cpu.lower.steps import mapping_of
 from propnet.cpu.runtime.sliced import Mapper
+from propnet.cpu.stepper import Stepper
 from propnet.errors import ArgumentError, RuleError
 from propnet.playouts import PLAYOUT_STEPS, PlayoutSums
-from propnet.state import State
+from propnet.state import BITS, Origin, State
 from propnet.support.bits import Flags, Numbers, Words, to_flags, to_members, to_words, words_for
 from propnet.support.faults import dead_end, foreign, listed, score
 
@@ -36,13 +38,15 @@ class Observation:
     goals: tuple[tuple[str, ...], ...]
 
 
-class Batch:
+class PackedNet:
     """A `Positions` whose rows hold the whole state, and which plays games out."""
 
     held_bytes = 0
 
-    def __init__(self, name: str, rules: Rules, engine: Engine) -> None:
-        self.rules, self.engine, self._name = rules, engine, name
+    def __init__(self, name: str, rules: Rules, engine: Engine, net: ScalarNet, origin: Origin) -> None:
+        self.rules, self.engine, self._name, self._origin = rules, engine, name, origin
+        self.stepper = Stepper(net, rules.vocabulary)
+        origin.spell = self.stepper.spell
         self._vocabulary = vocabulary = rules.vocabulary
         self.fluents, self.moves = vocabulary.fluents, vocabulary.moves
         self.move_offsets = np.array(vocabulary.move_offsets, np.int64)
@@ -78,20 +82,17 @@ class Batch:
         return self.pack([self._vocabulary.initial_state])
 
     def pack(self, states: Sequence[State]) -> Words:
-        for state in states:
-            if missing := self._vocabulary.permanent - state._fluents:
-                raise ArgumentError(f"{self._name}: every state of this game has {listed(sorted(missing))}")
-        try:
-            rows = [
-                to_words(map(self._fluent_numbers.__getitem__, each._fluents), len(self.fluents))
-                for each in states
-            ]
-        except KeyError as error:
-            raise foreign(self._name, error.args[0]) from None
-        return np.array(rows, np.uint64).reshape(len(rows), words_for(len(self.fluents)))
+        bits = bytearray().join(
+            [state._facts[BITS] if self.owns(state) else self._bits(state) for state in states]
+        )
+        return np.frombuffer(bits, np.uint64).reshape(len(states), words_for(len(self.fluents)))
+
+    def owns(self, state: State) -> bool:
+        """Whether the state has facts, and they are this net's."""
+        return state._origin is self._origin and bool(state._facts)
 
     def unpack(self, rows: Words) -> list[State]:
-        return [State(frozenset(map(self.fluents.__getitem__, to_members(row)))) for row in rows]
+        return [State(None, self._origin, self.stepper.look(row.tobytes())) for row in rows]
 
     def observe(self, row: Words) -> Observation:
         words = self.engine.observe(row[np.newaxis])[0]
@@ -160,6 +161,16 @@ class Batch:
     def trace(self, rows: Words, index: int, *, seed: int, depth_limit: int = PLAYOUT_STEPS) -> Words:
         """The states, first to last, of the game that `playouts(rows, 1, seed=seed)` plays from one row."""
         return self.engine.trace(PlayoutJob(np.ascontiguousarray(rows), 1, seed % 2**64, depth_limit), index)
+
+    def _bits(self, state: State) -> bytes:
+        if missing := self._vocabulary.permanent - state._fluents:
+            raise ArgumentError(f"{self._name}: every state of this game has {listed(sorted(missing))}")
+        try:
+            return to_words(
+                map(self._fluent_numbers.__getitem__, state._fluents), len(self.fluents)
+            ).tobytes()
+        except KeyError as error:
+            raise foreign(self._name, error.args[0]) from None
 
     def _does(self, moves: Numbers) -> Words:
         does = np.zeros((len(moves), self._legal_words), np.uint64)

@@ -8,8 +8,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any, Protocol
 
-from propnet import Game, RuleError
+from propnet.errors import RuleError
+from propnet.state import State
 
 _LONGEST = 32
 _NUMBERED = re.compile(r"([^0-9]*?)(-?[0-9]{1,9})")
@@ -134,9 +136,30 @@ _SAMPLE_GAMES, _SAMPLE_STEPS = 3, 40
 _MOST_LIKELY_FLUENTS = 20_000
 
 
-def grid_of(game: Game) -> Grid | None:
+class Playable(Protocol):
+    """The part of `Game` that finding a board takes."""
+
+    roles: tuple[str, ...]
+    initial_state: State
+
+    @property
+    def engine(self) -> str: ...
+
+    @property
+    def packed(self) -> Any: ...
+
+    def fluents(self, state: State) -> frozenset[str]: ...
+
+    def legal_moves(self, state: State, role: str) -> tuple[str, ...]: ...
+
+    def next_state(self, state: State, moves: Sequence[str]) -> State: ...
+
+    def is_terminal(self, state: State) -> bool: ...
+
+
+def grid_of(game: Playable) -> Grid | None:
     samples = _sample_states(game)
-    return find_grid(_likely_fluents(samples) if game.engine == "logic" else game.batch.fluents, samples)
+    return find_grid(_likely_fluents(samples) if game.engine == "logic" else game.packed.fluents, samples)
 
 
 def _likely_fluents(samples: list[frozenset[str]]) -> list[str]:
@@ -154,7 +177,7 @@ def _likely_fluents(samples: list[frozenset[str]]) -> list[str]:
     return sorted(likely)
 
 
-def _sample_states(game: Game) -> list[frozenset[str]]:
+def _sample_states(game: Playable) -> list[frozenset[str]]:
     """The first state, and the states of a few random openings."""
     choices = random.Random(0)
     states = [game.initial_state]

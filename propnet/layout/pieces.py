@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from host.layout.grid import Grid, Symbols
+from propnet.layout.grid import Grid, Symbols
 
 _COLOURS = ("black", "white", "red", "blue", "green", "yellow", "orange", "purple", "magenta", "teal")
 _BLANKS = frozenset({"b", "blank", "empty", "none"})

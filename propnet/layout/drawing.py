@@ -1,7 +1,11 @@
 """A state as a person sees it in a terminal: a board if the game has one, and the other fluents in a list."""
 
+import io
+import sys
+import textwrap
 from collections import defaultdict
 from collections.abc import Collection, Sequence, Set
+from typing import Literal
 
 from rich.cells import cell_len
 from rich.columns import Columns
@@ -9,18 +13,53 @@ from rich.console import Console, Group, RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
-from host.cli.terminal import plain
-from host.layout.grid import Grid, Symbols, grid_of
-from host.layout.pieces import dress, visible_pieces
-from propnet import Game, State
 from propnet.gdl.kif import natural_order
+from propnet.layout.grid import Grid, Playable, Symbols, grid_of
+from propnet.layout.pieces import dress, visible_pieces
+from propnet.state import State
 
 # A board must not scroll away behind a sheet's bookkeeping.
 _MOST_FLUENTS_UNDER_A_BOARD = 24
 
 
+def console(*, stderr: bool = False) -> Console:
+    """A console that takes strings literally, since a sheet's symbols may look like markup."""
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def plain(text: str, style: str = "") -> Text:
+    """`text` with every character that a terminal would obey, or could not show, spelt out."""
+    shown = "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+    encoding = sys.stdout.encoding or "utf-8"
+    return Text(shown.encode(encoding, "backslashreplace").decode(encoding), style)
+
+
+class Pictures:
+    """States as plain text and as HTML, whatever the terminal is like."""
+
+    def __init__(self, game: Playable) -> None:
+        self._plain, self._painted = (PositionArtist(game, _paper(colours)) for colours in (None, "256"))
+
+    def text(self, state: State) -> str:
+        (paper := _paper(None)).print(self._plain.draw(state))
+        lines = (line.rstrip() for line in paper.export_text().splitlines())
+        return textwrap.dedent("\n".join(lines)).strip("\n")
+
+    def html(self, state: State) -> str:
+        (paper := _paper("256")).print(self._painted.draw(state))
+        return paper.export_html(
+            inline_styles=True, code_format='<pre style="line-height:normal">{code}</pre>'
+        )
+
+
+def _paper(colours: Literal["256"] | None) -> Console:
+    return Console(
+        file=io.StringIO(), width=100, color_system=colours, no_color=False, record=True, force_jupyter=False
+    )
+
+
 class PositionArtist:
-    def __init__(self, game: Game, screen: Console) -> None:
+    def __init__(self, game: Playable, screen: Console) -> None:
         self._game = game
         grid, initial = grid_of(game), game.fluents(game.initial_state)
         self._board = None if grid is None else BoardArtist(grid, game.roles, initial, screen)
