@@ -12,3 +12,5 @@ from .playouts import Playouts as Playouts
 from .state import State as State
 
 __version__: str
+from .batch.api import Batch as Batch
+from .batch.api import BatchPlayouts as BatchPlayouts

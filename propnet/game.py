@@ -1,10 +1,10 @@
 """The public face: loading a game, and all that can be asked of it."""
 
+import copy
 import difflib
 import functools
 import math
 import os
-import secrets
 import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set, Sized
 from pathlib import Path
@@ -19,11 +19,12 @@ from propnet.engines.choice import STAGES, Engines, Reasoner
 from propnet.errors import ArgumentError, IllegalMoveError, SheetError, whole_number
 from propnet.gdl.kif import normal_form
 from propnet.gdl.source import Source
-from propnet.playouts import PLAYOUT_STEPS, Playouts
+from propnet.playouts import MOST_PLAYOUTS, MOST_THREADS, PLAYOUT_STEPS, Playouts, checked_seed
 from propnet.state import BITS, FIRST_LEGAL, IS_TERMINAL, State
 from propnet.support import faults
 
 if TYPE_CHECKING:
+    from propnet.batch.api import Batch
     from propnet.batch.packed import PackedNet
     from propnet.layout.drawing import Pictures
     from propnet.net.graph import Propnet
@@ -31,8 +32,6 @@ if TYPE_CHECKING:
 
 ENGINES = tuple(STAGES)
 
-_MOST_PLAYOUTS = 10**12
-_MOST_THREADS = 1024
 _MOST_SCORES_KEPT = 4096
 _SEQUENCES, _look_up = (list, tuple), dict.__getitem__
 
@@ -60,6 +59,11 @@ class Game:
 
     def __repr__(self) -> str:
         return f"<Game {self.name} on {self.engine}>"
+
+    def __copy__(self) -> "Game":
+        twin = object.__new__(Game)
+        vars(twin).update({name: value for name, value in vars(self).items() if name != "_pictures"})
+        return twin
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self._reload, ()
@@ -92,9 +96,17 @@ class Game:
         """The propnet that every engine is built from. It is not cached, so first use grounds the rules."""
         return self._engines.build.result(GRAPH)
 
+    @functools.cached_property
+    def batch(self) -> "Batch":
+        """The rules on arrays of states. They need the propnet, so on `logic` this waits for it."""
+        from propnet.batch.api import Batch
+
+        # The batch gets a view of its own, so that no cycle keeps this game's build alive.
+        return Batch(copy.copy(self), self.name, self._engines.for_batches())
+
     @property
     def packed(self) -> "PackedNet":
-        """The propnet on arrays of states; not a stable API. On `logic`, this waits for the propnet."""
+        """The propnet behind `batch`, with no checks; not a stable API. On `logic`, this waits for the propnet."""
         return self._engines.net().packed
 
     def fluents(self, state: State) -> frozenset[str]:
@@ -216,12 +228,10 @@ class Game:
         """
         played, goal_sums, cut, steps = self._engines.play_out(
             _checked(state),
-            whole_number("count", count, 1, _MOST_PLAYOUTS),
-            seed=secrets.randbits(64)
-            if seed is None
-            else whole_number("seed", seed, -math.inf, math.inf) % 2**64,
-            threads=whole_number("threads", threads, 1, _MOST_THREADS),
-            depth_limit=whole_number("depth_limit", depth_limit, 0, _MOST_PLAYOUTS),
+            whole_number("count", count, 1, MOST_PLAYOUTS),
+            seed=checked_seed(seed),
+            threads=whole_number("threads", threads, 1, MOST_THREADS),
+            depth_limit=whole_number("depth_limit", depth_limit, 0, MOST_PLAYOUTS),
         )
         means = tuple(total / (played - cut) if cut < played else math.nan for total in goal_sums)
         return Playouts(played, means, steps / played, cut)

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import math
+import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
+
+from propnet.errors import whole_number
 
 if TYPE_CHECKING:
     import numpy as np
@@ -15,6 +19,12 @@ if TYPE_CHECKING:
 
 # The steps after which a playout is cut, unless the game is known to need more; and those of a whole match.
 PLAYOUT_STEPS, DEPTH_LIMIT = 500, 10_000
+MOST_PLAYOUTS, MOST_THREADS = 10**12, 1024
+
+
+def checked_seed(seed: int | None) -> int:
+    """Any whole number will do. None asks for a new one."""
+    return secrets.randbits(64) if seed is None else whole_number("seed", seed, -math.inf, math.inf) % 2**64
 
 
 class Tally(NamedTuple):

@@ -9,7 +9,15 @@ import pytest
 
 import gdl_games
 import propnet
-from tests.support.agreement import check_playouts, check_position, examine, odd_states, random_match
+from tests.support.agreement import (
+    check_batch,
+    check_playouts,
+    check_position,
+    check_records,
+    examine,
+    odd_states,
+    random_match,
+)
 from tests.support.bundled import EVERY_ENGINE, bundled, naive
 from tests.support.naive import NaiveGame
 from tests.support.odds import exact_odds
@@ -52,6 +60,8 @@ def check(game, expected):
         check_position(game, position)
     for fluents, odds in expected.odds.items():
         check_playouts(game, fluents, odds)
+    if game.engine != "logic":
+        check_batch(game, expected.positions)
 
 
 @pytest.mark.parametrize("engine", EVERY_ENGINE)
@@ -71,3 +81,18 @@ def test_random_sheets_give_the_engines_something_to_get_wrong():
     varied = [odds for odds in every if len({goals for goals, _ in odds.endings}) > 1]
     assert len(varied) > len(every) / 4
     assert sum(odds.cut > 0 and odds.endings.total() > 0 for odds in every) >= 5
+
+
+@pytest.mark.parametrize(
+    ("seed", "engine"), [*((seed, "interpreter") for seed in SEEDS), (0, "jit"), (1, "jit")]
+)
+def test_steered_playouts_on_a_random_sheet(seed, engine):
+    game, rules = propnet.loads(random_sheet(seed), engine=engine), NaiveGame(random_sheet(seed))
+    for fluents, odds in expected_of_random_sheet(seed).odds.items():
+        if not odds.fault:
+            check_records(game, rules, [fluents], odds.depth_limit)
+        elif odds.fault > 0.01:
+            with pytest.raises(propnet.RuleError):
+                game.batch.playouts(
+                    game.state(fluents), 5000, each_game=True, depth_limit=odds.depth_limit, seed=1
+                )

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from host.adapters.encoding import NONE, Encoding, GameOrName, checked_seed, step_limit
 from propnet import ArgumentError, Error, IllegalMoveError
+from propnet.batch.moves import SEVERAL, find_movers, read_legal
 from propnet.errors import whole_number
 from propnet.playouts import PLAYOUT_STEPS
 from propnet.support.bits import Flags, Numbers, Words
@@ -123,11 +124,11 @@ class BatchedEnv:
         masks = np.zeros((self.size, len(self.players), len(self.actions)), np.bool_)
         counts, last_moves = np.zeros((2, self.size, len(self._encoding.game.roles)), np.int64)
         flat_masks = masks.reshape(self.size, -1)
-        _read_legal(legal, self._seat_of, self._place_of, flat_masks, counts, last_moves)
+        read_legal(legal, self._seat_of, self._place_of, flat_masks, counts, last_moves)
         if counts.min() == 0:
             self._encoding.packed.view(rows)  # raises, naming the role and the state
         movers = np.empty(self.size, np.int64)
-        _find_movers(counts, last_moves, self._encoding.seats, self._is_noop, movers)
+        find_movers(counts, last_moves, self._encoding.seats, self._is_noop, movers)
         self._games = _Games(rows, memories, steps, legal, counts, last_moves, movers)
         return self._games, masks
 
@@ -164,41 +165,7 @@ class BatchedEnv:
         return moves
 
 
-SEVERAL = -1
 _NO_GAME = -1
-
-
-@compiled
-def _read_legal(
-    legal: Words, seat_of: Numbers, place_of: Numbers, masks: Flags, counts: Numbers, last_moves: Numbers
-) -> None:
-    """Fill in each game's flat mask, and each seat's number of moves and its last. All start as zeros."""
-    for game in range(len(legal)):
-        for word in range(legal.shape[1]):
-            bits = legal[game, word]
-            while bits:
-                move = np.uint64(64 * word + lowest_bit(bits))
-                seat = np.uint64(seat_of[move])
-                counts[game, seat] += 1
-                last_moves[game, seat] = move
-                if place_of[move] >= 0:
-                    masks[game, place_of[move]] = True
-                bits &= bits - np.uint64(1)
-
-
-@compiled
-def _find_movers(
-    counts: Numbers, last_moves: Numbers, seats: Numbers, is_noop: Flags, movers: Numbers
-) -> None:
-    """The player with a choice; failing that, the first whose move is not `noop`; failing that, the first."""
-    for game in range(len(counts)):
-        choosers = chooser = forced = 0
-        for player in range(len(seats) - 1, -1, -1):
-            has_choice = counts[game, seats[player]] > 1
-            choosers += has_choice
-            chooser = player if has_choice else chooser
-            forced = forced if is_noop[last_moves[game, seats[player]]] else player
-        movers[game] = forced if choosers == 0 else chooser if choosers == 1 else SEVERAL
 
 
 @compiled

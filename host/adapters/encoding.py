@@ -13,7 +13,7 @@ from propnet import Game
 from propnet.batch.packed import PackedNet
 from propnet.errors import whole_number
 from propnet.roles import chance_seat, player_roles, player_seats
-from propnet.support.bits import Flags, Numbers, Words, to_flags
+from propnet.support.bits import Flags, Numbers, Words, flags_of, to_flags
 
 GameOrName = Game | str | os.PathLike[str]
 _MOST_STEPS = 1_000_000
@@ -74,9 +74,7 @@ class Encoding:
         return (goal - self.scale.middle) / (self.scale.span / 2)
 
     def fluent_flags(self, rows: Words) -> Flags:
-        # Unpacking all rows as one, padding and all, is several times faster than a row at a time.
-        flags = to_flags(rows.ravel()).view(np.bool_).reshape(len(rows), 64 * rows.shape[1])
-        return flags[:, : len(self.packed.fluents)]
+        return flags_of(rows, len(self.packed.fluents))
 
     def blank_memories(self, count: int) -> Flags:
         """Each player's observation before any step, where information is hidden; else nothing."""

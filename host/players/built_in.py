@@ -24,13 +24,12 @@ from host.search.minimax import (
 from host.search.player import Player, RandomPlayer
 from host.search.sampling import Sampler
 from propnet import ArgumentError, Game
-from propnet.playouts import DEPTH_LIMIT, PLAYOUT_STEPS
+from propnet.playouts import DEPTH_LIMIT, MOST_THREADS, PLAYOUT_STEPS
 
 if TYPE_CHECKING:
     from host.search.minimax import Evaluation
     from host.search.source import PlayoutSource
 
-MOST_THREADS = 1024
 # One state's playouts cannot be stopped at a deadline.
 _MOST_SAMPLES = 4096
 

@@ -6,6 +6,8 @@ from numpy.typing import NDArray
 from propnet.support.bits import Flags, Numbers, Words
 from propnet.support.loops import compiled, lowest_bit
 
+SEVERAL = -1  # in place of the one player who is to move
+
 
 class LegalMoves:
     """An *arm* is one legal move of one role in one state. They are in order of state, then of move."""
@@ -80,3 +82,36 @@ def _listed(legal: Words, move_offsets: Numbers, total: int) -> tuple[Numbers, N
                 arm += 1
                 bits &= bits - np.uint64(1)
     return moves, counts
+
+
+@compiled
+def read_legal(
+    legal: Words, seat_of: Numbers, place_of: Numbers, masks: Flags, counts: Numbers, last_moves: Numbers
+) -> None:
+    """Fill in each game's flat mask, and each seat's number of moves and its last. All start as zeros."""
+    for game in range(len(legal)):
+        for word in range(legal.shape[1]):
+            bits = legal[game, word]
+            while bits:
+                move = np.uint64(64 * word + lowest_bit(bits))
+                seat = np.uint64(seat_of[move])
+                counts[game, seat] += 1
+                last_moves[game, seat] = move
+                if place_of[move] >= 0:
+                    masks[game, place_of[move]] = True
+                bits &= bits - np.uint64(1)
+
+
+@compiled
+def find_movers(
+    counts: Numbers, last_moves: Numbers, seats: Numbers, is_noop: Flags, movers: Numbers
+) -> None:
+    """The player with a choice; failing that, the first whose move is not `noop`; failing that, the first."""
+    for game in range(len(counts)):
+        choosers = chooser = forced = 0
+        for player in range(len(seats) - 1, -1, -1):
+            has_choice = counts[game, seats[player]] > 1
+            choosers += has_choice
+            chooser = player if has_choice else chooser
+            forced = forced if is_noop[last_moves[game, seats[player]]] else player
+        movers[game] = forced if choosers == 0 else chooser if choosers == 1 else SEVERAL

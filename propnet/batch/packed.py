@@ -14,6 +14,7 @@ from propnet.cpu.engine import Engine, FaultyStateError, PlayoutJob
 from propnet.cpu.lower.scalar_net import ScalarNet
 from propnet.cpu.lower.steps import mapping_of
 from propnet.cpu.runtime.sliced import Mapper
+from propnet.cpu.runtime.steered import Report, SteeredEngine, Steering
 from propnet.cpu.stepper import Stepper
 from propnet.errors import ArgumentError, RuleError
 from propnet.playouts import PLAYOUT_STEPS, PlayoutSums
@@ -43,7 +44,16 @@ class PackedNet:
 
     held_bytes = 0
 
-    def __init__(self, name: str, rules: Rules, engine: Engine, net: ScalarNet, origin: Origin) -> None:
+    def __init__(
+        self,
+        name: str,
+        rules: Rules,
+        engine: Engine,
+        net: ScalarNet,
+        origin: Origin,
+        steered: SteeredEngine | None = None,
+    ) -> None:
+        self._steered = steered
         self.rules, self.engine, self._name, self._origin = rules, engine, name, origin
         self.stepper = Stepper(net, rules.vocabulary)
         origin.spell = self.stepper.spell
@@ -155,6 +165,16 @@ class PackedNet:
             return self.engine.play_out(
                 PlayoutJob(np.ascontiguousarray(rows), count, seed % 2**64, depth_limit), threads
             )
+        except FaultyStateError as error:
+            raise self._fault(error.state) from None
+
+    def steered(
+        self, rows: Words, count: int, seed: int, depth_limit: int, threads: int, steering: Steering
+    ) -> tuple[Report, Numbers, int]:
+        """See `SteeredEngine.play_out`."""
+        assert self._steered
+        try:
+            return self._steered.play_out(PlayoutJob(rows, count, seed, depth_limit), steering, threads)
         except FaultyStateError as error:
             raise self._fault(error.state) from None
 

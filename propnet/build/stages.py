@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from propnet.gdl.source import Source
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from propnet.cpu.codegen.machine_code import MachineCode
     from propnet.cpu.lower.playout import PlayoutPrograms
     from propnet.cpu.lower.scalar_net import ScalarNet
+    from propnet.cpu.lower.steered import SteeredPrograms
     from propnet.cpu.lower.steps import StepPrograms
     from propnet.net.graph import Propnet
     from propnet.net.network import Network
@@ -116,7 +118,26 @@ def _general(grounded: Grounded) -> PlayoutPrograms:
     return playout_programs(grounded.rules, without("phases"))
 
 
-def _native(phased: PlayoutPrograms) -> MachineCode:
+def _steered(grounded: Grounded, *, phased: bool = True) -> SteeredPrograms:
+    from propnet.cpu.codegen.target import Target
+    from propnet.cpu.lower.steered import steered_programs
+
+    return steered_programs(
+        grounded.rules, phased=phased, ternary=phased and Target.of_this_machine().is_ternary
+    )
+
+
+def _native_steps(grounded: Grounded) -> tuple[StepPrograms, MachineCode]:
+    from propnet.cpu.codegen.machine_code import generate
+    from propnet.cpu.codegen.target import Target
+    from propnet.cpu.lower.steps import step_programs
+
+    target = Target.of_this_machine()
+    steps = step_programs(grounded.rules, optimised=True, ternary=target.is_ternary)
+    return steps, generate([steps.observe.program, steps.advance.program], target)
+
+
+def _native(phased: PlayoutPrograms | SteeredPrograms) -> MachineCode:
     from propnet.cpu.codegen.machine_code import generate
     from propnet.cpu.codegen.target import Target
 
@@ -131,6 +152,13 @@ SCALAR = Stage("SCALAR", RULES, _scalar, "optimising the circuit")
 PHASED = Stage("PHASED", RULES, _phased, "building the playout circuits", per_machine=True)
 GENERAL = Stage("GENERAL", RULES, _general, "building the playout circuit")
 NATIVE = Stage("NATIVE", PHASED, _native, "compiling machine code", per_machine=True)
+# These are made only for a user of `game.batch`.
+NATIVE_STEPS = Stage("NATIVE_STEPS", RULES, _native_steps, "compiling steps on arrays", per_machine=True)
+STEERED = Stage("STEERED", RULES, _steered, "building the steered circuits", per_machine=True)
+STEERED_GENERAL = Stage(
+    "STEERED_GENERAL", RULES, partial(_steered, phased=False), "building the steered circuit"
+)
+STEERED_NATIVE = Stage("STEERED_NATIVE", STEERED, _native, "compiling the steered circuits", per_machine=True)
 
 
 def make(source: Source, ready: dict[AnyStage, Any], keys: dict[AnyStage, str]) -> Iterator[Any]:

@@ -1,5 +1,6 @@
 """From a game's rules to the circuits of a random playout, pass by pass."""
 
+import functools
 import itertools
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -10,7 +11,7 @@ from propnet.circuit.circuit import FALSE, Builder, Circuit
 from propnet.circuit.passes.factor import factor, flatten
 from propnet.circuit.passes.move_sets import MoveSet, OneHotMove, abstract_moves, move_inputs
 from propnet.circuit.passes.pairs import narrow, share
-from propnet.circuit.passes.phases import NO_PHASES, Phase, find_phases
+from propnet.circuit.passes.phases import NO_PHASES, WIRES_PER_MOVE, Phase, find_phases
 from propnet.circuit.passes.score import ScoreCircuit, split_off_score
 from propnet.circuit.picker import dither_bits, pick
 from propnet.circuit.rules import Rules, Vocabulary
@@ -43,6 +44,7 @@ class PlayoutCircuits:
     steps: list[StepCircuit]
     phases: list[Phase]
     split_score: ScoreCircuit | None = None
+    possible: Sequence[list[int]] = ()  # for each phase, the game's moves that its step has
 
     @classmethod
     def of(cls, rules: Rules) -> "PlayoutCircuits":
@@ -80,8 +82,9 @@ def _on_each_step(name: str, change: Callable[[StepCircuit], StepCircuit]) -> Pa
     return Pass(name, lambda playout: replace(playout, steps=list(map(change, playout.steps))))
 
 
-def _find_phases(playout: PlayoutCircuits) -> PlayoutCircuits:
-    return replace(playout, phases=find_phases(Rules(playout.vocabulary, playout.steps[0].circuit)))
+def _find_phases(playout: PlayoutCircuits, *, wires_per_move: int = WIRES_PER_MOVE) -> PlayoutCircuits:
+    rules = Rules(playout.vocabulary, playout.steps[0].circuit)
+    return replace(playout, phases=find_phases(rules, wires_per_move))
 
 
 def _split_off_score(playout: PlayoutCircuits, *, with_goals: bool = True) -> PlayoutCircuits:
@@ -93,10 +96,11 @@ def _split_off_score(playout: PlayoutCircuits, *, with_goals: bool = True) -> Pl
 def _specialise(playout: PlayoutCircuits) -> PlayoutCircuits:
     playout = playout if playout.split_score else _split_off_score(playout, with_goals=False)
     (step,) = playout.steps
-    return replace(playout, steps=[_in_phase(step, playout.vocabulary, each) for each in playout.phases])
+    made = [_in_phase(step, playout.vocabulary, each) for each in playout.phases]
+    return replace(playout, steps=[step for step, _ in made], possible=[moves for _, moves in made])
 
 
-def _in_phase(step: StepCircuit, vocabulary: Vocabulary, phase: Phase) -> StepCircuit:
+def _in_phase(step: StepCircuit, vocabulary: Vocabulary, phase: Phase) -> tuple[StepCircuit, list[int]]:
     builder = Builder()
     free = builder.input("state", len(vocabulary.fluents))
     state = [int(phase.get(fluent, literal)) for fluent, literal in enumerate(free)]
@@ -108,7 +112,7 @@ def _in_phase(step: StepCircuit, vocabulary: Vocabulary, phase: Phase) -> StepCi
     return StepCircuit(
         builder.finish({**outputs, "legal": [literal for literal in legal if literal != FALSE]}),
         [sum(legal[move] != FALSE for move in vocabulary.moves_of(role)) for role in roles],
-    )
+    ), [move for move, literal in enumerate(legal) if literal != FALSE]
 
 
 def _over_move_sets(step: StepCircuit) -> StepCircuit:
@@ -169,11 +173,19 @@ def build_playout(rules: Rules, passes: Sequence[Pass] = PASSES) -> PlayoutCircu
     return deque(after_each_pass(rules, passes), maxlen=1).pop()[1]
 
 
+def _given_moves(passes: Sequence[Pass]) -> list[Pass]:
+    return [
+        _on_each_step("given moves", _with_given_moves) if each.name == "picker" else each for each in passes
+    ]
+
+
 def single_step(rules: Rules, passes: Sequence[Pass] = PASSES) -> Circuit:
     """A smaller circuit with the rules' own ports, that agrees with them if each role plays one move."""
-    kept = [
-        _on_each_step("given moves", _with_given_moves) if each.name == "picker" else each
-        for each in passes
-        if each.name not in ("phases", "score", "specialise")
-    ]
+    kept = [each for each in _given_moves(passes) if each.name not in ("phases", "score", "specialise")]
     return build_playout(rules, kept).steps[0].circuit
+
+
+def steered_passes(*, phased: bool) -> list[Pass]:
+    """For steps that give `legal` and take `does`. Their picker is outside, and dear, so phases pay sooner."""
+    phases = Pass("phases", functools.partial(_find_phases, wires_per_move=16 * WIRES_PER_MOVE))
+    return [phases] * phased + _given_moves(without("phases"))

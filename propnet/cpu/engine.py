@@ -2,13 +2,12 @@
 
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from propnet.playouts import PlayoutSums
 from propnet.support.bits import Words
@@ -58,12 +57,15 @@ class Engine(Protocol):
         """The states, first to last, of the game that `play_out` plays from one state. `count` must be 1."""
 
 
+_Result = TypeVar("_Result")
 # Plays one block, given its stream of random numbers and a flag that asks it to stop.
-BlockPlayer = Callable[[PlayoutJob, int, Words], PlayoutSums]
+BlockPlayer = Callable[[PlayoutJob, int, Words], _Result]
 
 
-def play_in_blocks(play: BlockPlayer, job: PlayoutJob, threads: int, lanes: int, gates: int) -> PlayoutSums:
-    """The blocks do not depend on `threads`, so neither does the result."""
+def in_blocks(
+    play: BlockPlayer[_Result], job: PlayoutJob, threads: int, lanes: int, gates: int
+) -> list[list[_Result]]:
+    """For each group of states, the result of each part of its games. They do not depend on `threads`."""
     groups = [job.states[start : start + lanes] for start in range(0, len(job.states), lanes)]
     games_per_lane = job.count * len(job.states) // lanes
     # Each block ends with idle lanes, and too few blocks leave threads idle: a square root balances the two.
@@ -88,16 +90,18 @@ def play_in_blocks(play: BlockPlayer, job: PlayoutJob, threads: int, lanes: int,
                 results = list(workers.map(play, *arguments))
             finally:
                 stop[0] = 1
-    if len(results) == 1:
-        return results[0]
+    return [results[start : start + parts] for start in range(0, len(results), parts)]
 
-    def combined(arrays: Sequence[NDArray[np.int64]]) -> NDArray[np.int64]:
-        return np.concatenate(
-            [np.sum(arrays[start : start + parts], 0) for start in range(0, len(arrays), parts)]
-        )
 
-    goal_sums, cut = combined([each.goal_sums for each in results]), combined([each.cut for each in results])
-    return PlayoutSums(job.count, goal_sums, cut, sum(each.steps for each in results))
+def play_in_blocks(
+    play: BlockPlayer[PlayoutSums], job: PlayoutJob, threads: int, lanes: int, gates: int
+) -> PlayoutSums:
+    groups = in_blocks(play, job, threads, lanes, gates)
+    if len(groups) == len(groups[0]) == 1:
+        return groups[0][0]
+    goal_sums = np.concatenate([np.sum([each.goal_sums for each in parts], 0) for parts in groups])
+    cut = np.concatenate([np.sum([each.cut for each in parts], 0) for parts in groups])
+    return PlayoutSums(job.count, goal_sums, cut, sum(each.steps for parts in groups for each in parts))
 
 
 @compiled

@@ -46,7 +46,7 @@ from propnet.support.objects import (
     null,
     release,
     retain,
-    words_of,
+    words_in,
 )
 
 _ONE = np.uint64(1)
@@ -142,14 +142,14 @@ def _unpack(tables: _Tables, room: Words) -> None:
 @compiled_with_gil
 def _look(address: int, moves: Any, bits: Any) -> Any:
     net = _tables_at(address)
-    _enter(net, words_of(bits), 0)
+    _enter(net, words_in(bits), 0)
     return _facts(net, moves)
 
 
 @compiled_with_gil
 def _step(address: int, moves: Any, bits: Any, played: Any) -> Any:
     net = _tables_at(address)
-    _enter(net, words_of(bits), 0)
+    _enter(net, words_in(bits), 0)
     for word in range(len(net.does)):
         net.does[word] = 0
     for role in range(len(net.move_offsets) - 1):
@@ -166,7 +166,7 @@ def _step(address: int, moves: Any, bits: Any, played: Any) -> Any:
 @compiled_with_gil
 def _goals(address: int, numbers: Any, bits: Any) -> Any:
     net = _tables_at(address)
-    _enter(net, words_of(bits), 0)
+    _enter(net, words_in(bits), 0)
     settle(net, net, net.zones[AFTER_MOVE], net.zones[END])
     held = _copied(net, GOAL)
     if is_null(held):
@@ -226,7 +226,7 @@ def _facts(net: Any, moves: Any) -> Any:
 @inlined_no_alloc
 def _members(names: Any, bits: Any, start: int, stop: int) -> Any:
     """A tuple of the names whose bits are set, from `start` up to `stop`."""
-    words, end, count = words_of(bits), (stop + 63) >> 6, 0
+    words, end, count = words_in(bits), (stop + 63) >> 6, 0
     for word in range(start >> 6, end):
         count += ones_in(bits_between(words, 0, word, start, stop))
     found, place = new_tuple(count), 0

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Protocol
 
 from propnet.build.build import Build, Progress
-from propnet.build.stages import NATIVE, PHASED, RULES, SCALAR, STEPPER, STEPS, AnyStage
+from propnet.build.stages import NATIVE, NATIVE_STEPS, PHASED, RULES, SCALAR, STEPPER, STEPS, AnyStage
 from propnet.playouts import Tally
 from propnet.state import Origin, State
 
 if TYPE_CHECKING:
+    from propnet.batch.packed import PackedNet
     from propnet.engines.net import NetReasoner
     from propnet.logic.engine import LogicEngine
 
@@ -78,6 +79,15 @@ class Engines:
     def prepare(self) -> None:
         if self._engine != "logic":
             self.net().packed.engine.prepare()
+
+    def for_batches(self) -> "PackedNet":
+        """Start on the machine code for arrays of states. `jit` waits for it."""
+        packed = self.net().packed
+        if self._engine in ("auto", "jit"):
+            self.build.start(NATIVE_STEPS)
+        if self._engine == "jit":
+            self.build.result(NATIVE_STEPS)
+        return packed
 
     def play_out(self, state: State, count: int, seed: int, depth_limit: int, threads: int) -> Tally:
         if self._engine == "logic":

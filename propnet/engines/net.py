@@ -7,7 +7,20 @@ import numpy as np
 
 from propnet.batch.packed import PackedNet
 from propnet.build.build import Build
-from propnet.build.stages import GENERAL, NATIVE, PHASED, RULES, SCALAR, STEPPER, STEPS, Grounded
+from propnet.build.stages import (
+    GENERAL,
+    NATIVE,
+    NATIVE_STEPS,
+    PHASED,
+    RULES,
+    SCALAR,
+    STEERED,
+    STEERED_GENERAL,
+    STEERED_NATIVE,
+    STEPPER,
+    STEPS,
+    Grounded,
+)
 from propnet.circuit.pipeline import PASSES, Pass
 from propnet.circuit.rules import Rules
 from propnet.cpu.codegen.machine_code import LoadedCode, generate
@@ -15,8 +28,10 @@ from propnet.cpu.codegen.target import Target
 from propnet.cpu.engine import Engine
 from propnet.cpu.lower.playout import playout_programs
 from propnet.cpu.lower.scalar_net import plain_scalar_net
+from propnet.cpu.lower.steered import SteeredPrograms
 from propnet.cpu.lower.steps import step_programs
 from propnet.cpu.runtime.sliced import SlicedEngine
+from propnet.cpu.runtime.steered import SteeredEngine
 from propnet.cpu.scalar import ScalarEngine
 from propnet.gdl.kif import normal_form
 from propnet.playouts import Tally
@@ -30,7 +45,9 @@ class NetReasoner:
     def __init__(self, name: str, build: Build, engine: str, origin: Origin) -> None:
         rules, self._origin = build.result(RULES).rules, origin
         runner = _scalar(build) if engine == "scalar" else _sliced(build)
-        self.packed = packed = PackedNet(name, rules, runner, build.result(STEPPER), origin)
+        self.packed = packed = PackedNet(
+            name, rules, runner, build.result(STEPPER), origin, _steered(build, engine)
+        )
         self._vocabulary = vocabulary = rules.vocabulary
         self.roles: tuple[str, ...] = vocabulary.roles
         (self.initial_state,) = packed.unpack(packed.start)
@@ -117,4 +134,18 @@ def _sliced(build: Build) -> Engine:
         phased=lambda: build.result(PHASED),
         general=lambda: build.result(GENERAL),
         native=lambda: loaded() if build.if_ready(NATIVE) else None,
+        native_steps=lambda: build.if_ready(NATIVE_STEPS),
     )
+
+
+def _steered(build: Build, engine: str) -> SteeredEngine:
+    loaded = functools.cache(lambda: LoadedCode(build.result(STEERED_NATIVE)))
+
+    def phased() -> SteeredPrograms:
+        build.start(STEERED, *[STEERED_NATIVE] * (engine in ("auto", "jit")))
+        return build.result(STEERED)
+
+    def native() -> LoadedCode | None:
+        return loaded() if engine == "jit" or build.if_ready(STEERED_NATIVE) else None
+
+    return SteeredEngine(phased, lambda: build.result(STEERED_GENERAL), native)

@@ -157,9 +157,12 @@ class Playable(Protocol):
     def is_terminal(self, state: State) -> bool: ...
 
 
-def grid_of(game: Playable) -> Grid | None:
+def grid_of(game: Playable, fluents: Sequence[str] | None = None) -> Grid | None:
+    """Unless it is given all the game's `fluents`, this does not wait for the propnet to list them."""
     samples = _sample_states(game)
-    return find_grid(_likely_fluents(samples) if game.engine == "logic" else game.packed.fluents, samples)
+    if fluents is None:
+        fluents = _likely_fluents(samples) if game.engine == "logic" else game.packed.fluents
+    return find_grid(fluents, samples)
 
 
 def _likely_fluents(samples: list[frozenset[str]]) -> list[str]:

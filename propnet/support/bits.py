@@ -24,6 +24,17 @@ def to_flags(words: Words) -> NDArray[np.uint8]:
     return np.unpackbits(np.ascontiguousarray(words).view(np.uint8), axis=-1, bitorder="little")
 
 
+def flags_of(rows: Words, bits: int) -> Flags:
+    # Unpacking all rows as one, padding and all, is several times faster than a row at a time.
+    return to_flags(rows.ravel()).view(np.bool_).reshape(len(rows), 64 * rows.shape[1])[:, :bits]
+
+
+def words_of(flags: Flags) -> Words:
+    padded = np.zeros((len(flags), 64 * words_for(flags.shape[1])), np.bool_)
+    padded[:, : flags.shape[1]] = flags
+    return np.packbits(padded, axis=1, bitorder="little").view(np.uint64)
+
+
 def to_members(words: Words) -> list[int]:
     members: list[int] = np.flatnonzero(to_flags(words)).tolist()
     return members

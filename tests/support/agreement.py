@@ -1,8 +1,10 @@
 """Choose states with the naive evaluator, and hold a game to what it says about them."""
 
 from collections import Counter
+from itertools import compress
 from typing import NamedTuple
 
+import numpy as np
 import pytest
 
 import propnet
@@ -102,3 +104,58 @@ def check_playouts(game, fluents, odds):
     if finished := PLAYOUTS - result.cut:
         for role, mean, chances in zip(game.roles, result.mean_goals, goals, strict=True):
             check(f"goal of {role}", mean, chances, finished)
+
+
+def check_batch(game, positions):
+    """The same on arrays. A state that is at fault spoils any array that it is in."""
+    batch, sound = game.batch, []
+    for each in positions:
+        if all(len(values) == 1 for values in each.goal_values) if each.terminal else all(each.legal):
+            sound.append(each)
+        else:
+            with pytest.raises(propnet.RuleError):
+                batch.legal([game.state(each.fluents)])
+    states = batch.pack([game.state(each.fluents) for each in sound])
+    assert batch.is_terminal(states).tolist() == [each.terminal for each in sound]
+    for each, mask, goals, flags in zip(
+        sound, batch.legal(states), batch.goals(states), batch.features(states), strict=True
+    ):
+        assert set(compress(batch.fluents, flags)) == each.fluents
+        assert [sorted(compress(batch.moves, own)) for own in mask] == each.legal
+        assert goals.tolist() == [values[0] if each.terminal else 0 for values in each.goal_values]
+    live = [each for each in sound if each.moves]
+    moves = np.array([list(map(batch.moves.index, each.moves)) for each in live]).reshape(-1, len(game.roles))
+    after = batch.next_states(states[~batch.is_terminal(states)], moves)
+    assert list(map(game.fluents, batch.unpack(after))) == [each.after for each in live]
+
+
+def check_records(game, naive, starts, depth_limit, replayed=4):
+    """Play with random weights. Some games must replay on the naive evaluator, and all must add up."""
+    batch, roles = game.batch, len(game.roles)
+    weights = np.exp(np.random.default_rng(1).normal(size=(roles, len(batch.moves))))
+    options = {"record": True, "statistics": "per_state", "depth_limit": depth_limit, "seed": 1}
+    found = batch.playouts([game.state(each) for each in starts], 700, weights=weights, **options)
+    assert np.array_equal((found.moves >= 0).sum(axis=2), found.lengths[..., None].repeat(roles, axis=2))
+    assert found.mean_length == pytest.approx(found.lengths.mean())
+    for index, start in enumerate(starts):
+        ended, goals, moves = found.ended[index], found.goals[index], found.moves[index]
+        assert found.cut[index] == (~ended).sum()
+        assert not ended.any() or found.mean_goals[index] == pytest.approx(goals[ended].mean(axis=0))
+        plays = (moves[ended, :, :, None] == np.arange(len(batch.moves))).sum(axis=1)
+        assert np.array_equal(found.move_counts[index], plays.sum(axis=0))
+        assert np.array_equal(found.move_goal_sums[index], (plays * goals[ended, :, None]).sum(axis=0))
+        for number in range(699, 699 - replayed, -1):
+            state = start
+            for joint_move in moves[number, : found.lengths[index, number]]:
+                texts = [batch.moves[move] for move in joint_move]
+                assert not naive.is_terminal(state)
+                assert all(
+                    m in naive.legal_moves(state, role) for role, m in zip(naive.roles, texts, strict=True)
+                )
+                state = naive.next_state(state, texts)
+            assert naive.is_terminal(state) == ended[number]
+            assert (
+                naive.goals(state) == tuple(goals[number])
+                if ended[number]
+                else found.lengths[index, number] == depth_limit
+            )

@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass
 
 import propnet
 from host.cli import options, terminal
-from host.players.built_in import MOST_THREADS
 from host.search.budget import Budget
+from propnet.playouts import MOST_THREADS
 
 # A round is long enough to hide the cost of a call, and short enough to keep to the time asked for.
 _ROUNDS = 5

@@ -19,6 +19,7 @@ Phase = dict[int, bool]  # the fluents that are constant, with their values
 
 NO_PHASES: list[Phase] = [{}]
 
+WIRES_PER_MOVE = 4  # what the picker costs
 _LONGEST_PERIOD = 10
 _FIRST_BIT = {period: period * (period - 1) // 2 for period in range(1, _LONGEST_PERIOD + 1)}
 _STARTS = np.uint64(sum(1 << bit for bit in _FIRST_BIT.values()))
@@ -36,13 +37,13 @@ class _Level:
     starts: NDArray[np.intp]
 
 
-def find_phases(rules: Rules) -> list[Phase]:
+def find_phases(rules: Rules, wires_per_move: int = WIRES_PER_MOVE) -> list[Phase]:
     """Play starts in the first phase, and moves to the next with each step, round and round."""
     levels = _levels(rules.circuit)
     possible = _possible_values(rules, levels)
     if possible is None:
         return NO_PHASES
-    costs = _costs(rules.circuit, levels, possible[::2] & possible[1::2])
+    costs = _costs(rules.circuit, levels, possible[::2] & possible[1::2], wires_per_move)
     mean_cost = {period: costs[first : first + period].mean() for period, first in _FIRST_BIT.items()}
     best = 1
     for period in mean_cost:
@@ -124,11 +125,13 @@ def _one_step_on(words: Words) -> Words:
     return moved
 
 
-def _costs(circuit: Circuit, levels: list[_Level], varying: Words) -> NDArray[np.int64]:
+def _costs(circuit: Circuit, levels: list[_Level], varying: Words, wires_per_move: int) -> NDArray[np.int64]:
     """For each phase, the wires that both vary and matter. A legal bit counts for its share of the picker."""
     live = np.zeros_like(varying)
     outputs = [
-        literal >> 1 for port in ("next", "terminal", *["legal"] * 4) for literal in circuit.outputs[port]
+        literal >> 1
+        for port in ("next", "terminal", *["legal"] * wires_per_move)
+        for literal in circuit.outputs[port]
     ]
     live[outputs] = varying[outputs]
     wires = [live[outputs]]

@@ -16,7 +16,6 @@ class MachineCode:
     target: Target
     object_file: bytes
     programs: int
-    rows: int
 
 
 def _assembly(name: str, program: Program, target: Target, generic: bool) -> str:
@@ -40,7 +39,7 @@ def module_of(programs: Sequence[Program], target: Target, *, generic: bool = Fa
 def generate(programs: Sequence[Program], target: Target, *, generic: bool = False) -> MachineCode:
     """With `generic`, LLVM allocates the registers on x86 too. That takes programs of two-input gates."""
     object_file = target.machine().emit_object(module_of(programs, target, generic=generic))
-    return MachineCode(target, object_file, len(programs), max(program.rows for program in programs))
+    return MachineCode(target, object_file, len(programs))
 
 
 class LoadedCode:
@@ -52,4 +51,3 @@ class LoadedCode:
         self._engine.finalize_object()
         names = (f"program{number}" for number in range(code.programs))
         self.addresses = np.array([self._engine.get_function_address(name) for name in names], np.uint64)
-        self.rows = code.rows

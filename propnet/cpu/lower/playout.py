@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from propnet.circuit.circuit import Builder, Circuit
-from propnet.circuit.pipeline import PASSES, Pass, build_playout
+from propnet.circuit.pipeline import PASSES, Pass, PlayoutCircuits, build_playout
 from propnet.circuit.rules import Rules
 from propnet.cpu.lower.cells import Rows
 from propnet.cpu.lower.program import Program, compile_program
-from propnet.support.bits import Words, to_words
+from propnet.support.bits import Numbers, Words, to_words
 
 RUNNING, TERMINAL, STUCK, FAULT, FIRST_RANDOM = range(1, 6)
 
@@ -28,15 +28,47 @@ class RowLayout(NamedTuple):
     scratch: int
 
 
+class PhaseTables(NamedTuple):
+    """Each has a row for each phase."""
+
+    constant: Words  # the fluents that are constant in it...
+    values: Words  # ...and their values
+    varying: Numbers  # the other fluents, padded...
+    counts: Numbers  # ...and how many they are
+
+    @classmethod
+    def of(cls, playout: PlayoutCircuits) -> "PhaseTables":
+        fluents = len(playout.vocabulary.fluents)
+        varying = [[fluent for fluent in range(fluents) if fluent not in phase] for phase in playout.phases]
+        return cls(
+            np.array([to_words(phase, fluents) for phase in playout.phases]),
+            np.array([to_words(filter(phase.get, phase), fluents) for phase in playout.phases]),
+            np.array([each + [0] * (fluents - len(each)) for each in varying], np.int64),
+            np.array([len(each) for each in varying], np.int64),
+        )
+
+    def varying_in(self, phase: int) -> list[int]:
+        """After the last phase comes the first."""
+        phase %= len(self.counts)
+        fluents: list[int] = self.varying[phase, : self.counts[phase]].tolist()
+        return fluents
+
+
+def points_of(playout: PlayoutCircuits) -> Numbers:
+    """What each signal is worth to each role."""
+    points = np.zeros((len(playout.score.worth), len(playout.vocabulary.roles)), np.int64)
+    for signal, (role, worth) in enumerate(playout.score.worth):
+        points[signal, role] = worth
+    return points
+
+
 @dataclass(frozen=True)
 class PlayoutPrograms:
     """Everything but `programs` is the same whichever instruction set they are made for."""
 
     programs: list[Program]  # one step for each phase, then the score
     layout: RowLayout
-    constant: Words  # for each phase, the fluents that are constant in it...
-    values: Words  # ...and their values
-    varying: NDArray[np.int64]  # for each phase, the other fluents
+    phases: PhaseTables
     # For each phase: how many fluents vary, how many random rows it reads, and its size in gates.
     sizes: NDArray[np.int64]
     dithers: NDArray[np.int64]  # for each phase and role, the rows of its dither; they follow the random ones
@@ -58,28 +90,22 @@ def playout_programs(
         fluents,
     )
     layout = RowLayout(*itertools.accumulate(widths))
-    varying = [[fluent for fluent in range(fluents) if fluent not in phase] for phase in playout.phases]
-    wired = [_wired(*each, layout) for each in zip(steps, [*varying[1:], varying[0]], strict=True)]
+    phases = PhaseTables.of(playout)
+    wired = [_wired(step, phases.varying_in(phase + 1), layout) for phase, step in enumerate(steps)]
     rows: Rows = {
         "evidence": range(layout.evidence, layout.state),
         "signals": range(layout.signals, layout.evidence),
         "fault": [FAULT],
     }
     programs = [lower(circuit, places, places, layout.scratch) for circuit, places in [*wired, (score, rows)]]
-
-    points = np.zeros((len(playout.score.worth), len(rules.vocabulary.roles)), np.int64)
-    for signal, (role, worth) in enumerate(playout.score.worth):
-        points[signal, role] = worth
     return PlayoutPrograms(
         programs,
         layout,
-        constant=np.array([to_words(phase, fluents) for phase in playout.phases]),
-        values=np.array([to_words(filter(phase.get, phase), fluents) for phase in playout.phases]),
-        varying=np.array([each + [0] * (fluents - len(each)) for each in varying], np.int64),
-        sizes=np.array([*zip(map(len, varying), random_bits, (step.size for step in steps), strict=True)]),
+        phases,
+        sizes=np.array([*zip(phases.counts, random_bits, (step.size for step in steps), strict=True)]),
         dithers=np.array([step.dithers for step in playout.steps], np.int64),
         score_size=score.size,
-        points=points,
+        points=points_of(playout),
     )
 
 

@@ -29,7 +29,7 @@ from propnet.support.loops import compiled, inlined, lowest_bit
 
 NO_LANE = NO_PHASE = -1
 # The driver's own work, in gates.
-_ROUND_COST, _LAUNCH_COST, _COST_PER_FLUENT = 100, 100, 3
+_ROUND_COST, LAUNCH_COST, COST_PER_FLUENT = 100, 100, 3
 
 
 @compiled
@@ -55,19 +55,19 @@ def play_block(
     # One state's games are a pool that any lane draws from. With more states, each lane has a quota.
     pooled = len(states) == 1
     share = LANES if pooled else min(LANES // len(states), count)
-    start = _starting_rows(states, phases, share, count)
+    start = starting_rows(states, phases, share, count)
     first_phase, first_quota = 64 * states.shape[1], 64 * states.shape[1] + 64
-    quota_bits = 1 if pooled else _bit_length(-(-count // share))
+    quota_bits = 1 if pooled else bit_length(-(-count // share))
     counters = np.zeros(((signals + 1) * quota_bits, WORDS), np.uint64)
-    depth = np.zeros((_bit_length(depth_limit), WORDS), np.uint64)
+    depth = np.zeros((bit_length(depth_limit), WORDS), np.uint64)
     generator = np.empty((4, WORDS), np.uint64)
     fill_with_seeds(generator.reshape(-1), seed, stream)
     debts = np.zeros(period, np.int64)
-    launch_cost = LANES * (_LAUNCH_COST + score_size + _COST_PER_FLUENT * sizes[0, 0])
+    launch_cost = LANES * (LAUNCH_COST + score_size + COST_PER_FLUENT * sizes[0, 0])
     period_cost = sizes[:, 2].sum() + period * _ROUND_COST
 
     running = unscored = steps = faulty = splat(0)
-    wanting = splat(-1) if pooled else _nonzero(start, first_quota, quota_bits)
+    wanting = splat(-1) if pooled else nonzero(start, first_quota, quota_bits)
     pool, phase, seen = count, 0, 0
     while not is_raised(stop):
         waiting = wanting & ~running & load(start, first_phase + phase)
@@ -75,7 +75,7 @@ def play_block(
         debts[phase] += launching * period_cost
         if debts[phase] >= launch_cost or not any_lane(running):
             if any_lane(unscored):
-                _run(instructions, bounds, addresses, period, rows)
+                run(instructions, bounds, addresses, period, rows)
                 faulty = unscored & load(rows, FAULT)
                 for signal in range(signals):
                     lanes = unscored & load(rows, layout.signals + signal)
@@ -88,29 +88,29 @@ def play_block(
                     waiting, wanting = _first_lanes(waiting, pool), splat(0)
                 pool -= launching
             else:
-                _count_down(start, first_quota, quota_bits, waiting)
-                wanting = _nonzero(start, first_quota, quota_bits)
+                count_down(start, first_quota, quota_bits, waiting)
+                wanting = nonzero(start, first_quota, quota_bits)
             for index in range(sizes[phase, 0]):
                 fluent = varying[phase, index]
-                _blend(rows, layout.state + fluent, waiting, load(start, fluent))
+                blend(rows, layout.state + fluent, waiting, load(start, fluent))
             for bit in range(len(depth)):
-                _blend(depth, bit, waiting, splat(-(depth_limit >> bit & 1)))
+                blend(depth, bit, waiting, splat(-(depth_limit >> bit & 1)))
             running |= waiting
             debts[phase] = 0
 
         if any_lane(running):
             store(rows, RUNNING, running)
-            if watched_lane != NO_LANE and _lane(rows, RUNNING, watched_lane):
+            if watched_lane != NO_LANE and lane_of(rows, RUNNING, watched_lane):
                 for fluent in range(watched.shape[1] - 1):
-                    watched[seen, fluent] = _lane(rows, layout.state + fluent, watched_lane)
+                    watched[seen, fluent] = lane_of(rows, layout.state + fluent, watched_lane)
                 watched[seen, -1] = phase
                 seen = min(seen + 1, len(watched) - 1)
             _draw(generator, rows, sizes[phase, 1], dithers, phase)
-            _run(instructions, bounds, addresses, phase, rows)
+            run(instructions, bounds, addresses, phase, rows)
             unscored |= running & load(rows, TERMINAL)
             running &= ~load(rows, TERMINAL)
             faulty = running & load(rows, STUCK)
-            cut = _count_down(depth, 0, len(depth), running)
+            cut = count_down(depth, 0, len(depth), running)
             if any_lane(faulty | cut):
                 if any_lane(faulty):
                     break
@@ -143,7 +143,7 @@ def phases_of(states: Words, constant: Words, values: Words) -> Numbers:
 
 
 @compiled
-def _starting_rows(states: Words, phases: Numbers, share: int, count: int) -> Words:
+def starting_rows(states: Words, phases: Numbers, share: int, count: int) -> Words:
     """Each lane's state, then a word of its starting phase (one-hot), then a word of its quota."""
     words = states.shape[1]
     lanes = np.empty((len(states) * share, words + 2), np.uint64)
@@ -160,7 +160,7 @@ def _starting_rows(states: Words, phases: Numbers, share: int, count: int) -> Wo
 
 
 @inlined
-def _run(
+def run(
     instructions: NDArray[np.uint32], bounds: Numbers, addresses: Words, program: int, rows: Words
 ) -> None:
     if addresses[program]:
@@ -174,7 +174,7 @@ def _draw(generator: Words, rows: Words, count: int, dithers: Numbers, phase: in
     """Fill `count` rows with random bits, and the next with each role's dither, one for each word."""
     a, b, c, counter = load(generator, 0), load(generator, 1), load(generator, 2), load(generator, 3)
     for row in range(FIRST_RANDOM, FIRST_RANDOM + count):
-        output, a, b, c, counter = _sfc64(a, b, c, counter)
+        output, a, b, c, counter = sfc64(a, b, c, counter)
         store(rows, row, output)
     first = FIRST_RANDOM + count
     for role in range(dithers.shape[1]):
@@ -182,8 +182,8 @@ def _draw(generator: Words, rows: Words, count: int, dithers: Numbers, phase: in
         if bits:
             # Each half of two words is one of the four terms.
             terms = ((1 << bits - 2) - 1) * (1 << 32 | 1)
-            one, a, b, c, counter = _sfc64(a, b, c, counter)
-            other, a, b, c, counter = _sfc64(a, b, c, counter)
+            one, a, b, c, counter = sfc64(a, b, c, counter)
+            other, a, b, c, counter = sfc64(a, b, c, counter)
             pairs = (one & terms) + (other & terms)
             dither = (pairs + (pairs >> 32)) << 64 - bits
             for row in range(first + bits - 1, first - 1, -1):
@@ -197,19 +197,19 @@ def _draw(generator: Words, rows: Words, count: int, dithers: Numbers, phase: in
 
 
 @inlined
-def _sfc64(a: Lanes, b: Lanes, c: Lanes, counter: Lanes) -> tuple[Lanes, Lanes, Lanes, Lanes, Lanes]:
+def sfc64(a: Lanes, b: Lanes, c: Lanes, counter: Lanes) -> tuple[Lanes, Lanes, Lanes, Lanes, Lanes]:
     """One step of eight generators, side by side: their output, then their new state."""
     output = a + b + counter
     return output, b ^ (b >> 11), c + (c << 3), ((c << 24) | (c >> 40)) + output, counter + 1
 
 
 @inlined
-def _blend(rows: Words, row: int, lanes: Lanes, value: Lanes) -> None:
+def blend(rows: Words, row: int, lanes: Lanes, value: Lanes) -> None:
     store(rows, row, (value & lanes) | (load(rows, row) & ~lanes))
 
 
 @inlined
-def _count_down(rows: Words, first: int, bits: int, lanes: Lanes) -> Lanes:
+def count_down(rows: Words, first: int, bits: int, lanes: Lanes) -> Lanes:
     """Take one from the number that each of `lanes` holds, and return the lanes where it was zero."""
     borrow = lanes
     for row in range(first, first + bits):
@@ -220,7 +220,7 @@ def _count_down(rows: Words, first: int, bits: int, lanes: Lanes) -> Lanes:
 
 
 @inlined
-def _nonzero(rows: Words, first: int, bits: int) -> Lanes:
+def nonzero(rows: Words, first: int, bits: int) -> Lanes:
     lanes = splat(0)
     for row in range(first, first + bits):
         lanes |= load(rows, row)
@@ -262,17 +262,17 @@ def _first_lanes(lanes: Lanes, count: int) -> Lanes:
         if left == 0:
             row[0, lane >> 6] &= ~(np.uint64(1) << np.uint64(lane & 63))
         else:
-            left -= _lane(row, 0, lane)
+            left -= lane_of(row, 0, lane)
     return load(row, 0)
 
 
 @compiled
-def _lane(rows: Words, row: int, lane: int) -> int:
+def lane_of(rows: Words, row: int, lane: int) -> int:
     return 1 if rows[row, lane >> 6] >> np.uint64(lane & 63) & np.uint64(1) else 0
 
 
 @compiled
-def _bit_length(number: int) -> int:
+def bit_length(number: int) -> int:
     length = 0
     while number >> length:
         length += 1

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from propnet.cpu.lower.program import LANES, NO_ROW
 from propnet.cpu.lower.steps import FIRST_INPUT
-from propnet.cpu.runtime.lanes import Lanes, load, splat, store
+from propnet.cpu.runtime.lanes import Lanes, call_native, load, splat, store
 from propnet.support.bits import Words
 from propnet.support.loops import compiled, inlined
 
@@ -36,12 +36,12 @@ def _terms(table: int, c: int, a: Lanes, b: Lanes) -> Lanes:
     return without_b ^ (b & ((a & _COEFFICIENTS[table, c + 6]) ^ _COEFFICIENTS[table, c + 2]))
 
 
-@compiled
-def _transpose(rows: Words, first: int) -> None:
-    """Transpose the eight 64 x 64 bit matrices that stand side by side in 64 rows."""
+@inlined
+def transpose(rows: Words, first: int, size: int) -> None:
+    """Transpose the square matrices of bits that stand side by side in `size` rows: 64, or a smaller power of two."""
     step, mask = 32, 0xFFFFFFFF
     while step:
-        for block in range(first, first + 64, 2 * step):
+        for block in range(first, first + size * (step < size), 2 * step):
             for row in range(block, block + step):
                 low, high = load(rows, row), load(rows, row + step)
                 swap = ((low >> step) ^ high) & splat(mask)
@@ -60,17 +60,23 @@ def scatter(items: Words, rows: Words, first: int) -> None:
             store(rows, block + place, splat(0))
         for lane in range(len(items)):
             rows[block + (lane & 63), lane >> 6] = items[lane, word]
-        _transpose(rows, block)
+        transpose(rows, block, 64)
 
 
 @compiled
-def map_words(instructions: NDArray[np.uint32], rows: Words, inputs: Words, outputs: Words) -> None:
+def map_words(
+    instructions: NDArray[np.uint32], address: np.uint64, rows: Words, inputs: Words, outputs: Words
+) -> None:
+    """Run the machine code at `address`, or the instructions if that is zero."""
     for start in range(0, len(inputs), LANES):
         scatter(inputs[start : start + LANES], rows, FIRST_INPUT)
-        interpret(instructions, 0, len(instructions), rows)
+        if address:
+            call_native(rows, address)
+        else:
+            interpret(instructions, 0, len(instructions), rows)
         for word in range(outputs.shape[1]):
             block = FIRST_INPUT + 64 * (inputs.shape[1] + word)
-            _transpose(rows, block)
+            transpose(rows, block, 64)
             for lane in range(min(LANES, len(inputs) - start)):
                 outputs[start + lane, word] = rows[block + (lane & 63), lane >> 6]
             for place in range(64):

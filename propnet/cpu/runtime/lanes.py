@@ -68,6 +68,26 @@ def store(_: Any, rows: Any, row: Any, value: Any) -> Any:
 
 
 @intrinsic
+def add_four(_: Any, target: Any, at: Any, source: Any, start: Any) -> Any:
+    """Add four words of `source` to four of `target`. Both places count words, whatever the arrays' shapes."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        to, given = (
+            builder.bitcast(
+                builder.gep(
+                    context.make_array(signature.args[n])(context, builder, arguments[n]).data,
+                    [arguments[n + 1]],
+                ),
+                ir.VectorType(_WORD, 4).as_pointer(),
+            )
+            for n in (0, 2)
+        )
+        builder.store(builder.add(builder.load(to, align=8), builder.load(given, align=8)), to, align=8)
+
+    return types.void(target, types.int64, source, types.int64), emit
+
+
+@intrinsic
 def splat(_: Any, word: Any) -> Any:
     """The same word in each of the eight."""
     return _LANES(types.uint64), lambda c, b, s, a: _splat(b, a[0])

@@ -1,29 +1,29 @@
 """The bit-sliced engine: interpreted, and native once its machine code is there."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from propnet.cpu.codegen.machine_code import LoadedCode
+from propnet.cpu.codegen.machine_code import LoadedCode, MachineCode
 from propnet.cpu.engine import FaultyStateError, PlayoutJob, play_in_blocks
 from propnet.cpu.lower.playout import PlayoutPrograms, RowLayout
-from propnet.cpu.lower.program import LANES
+from propnet.cpu.lower.program import LANES, Program
 from propnet.cpu.lower.steps import StepPrograms, WordProgram
 from propnet.cpu.runtime.driver import NO_LANE, NO_PHASE, phases_of, play_block
 from propnet.cpu.runtime.interpreter import map_words
 from propnet.cpu.runtime.lanes import aligned_rows
 from propnet.playouts import PlayoutSums
-from propnet.support.bits import Words, to_words
+from propnet.support.bits import Numbers, Words, to_words
 from propnet.support.loops import precompile
 
 _UNWATCHED = np.zeros((0, 1), np.int8)
 
 
 class SlicedEngine:
-    """The first three may wait for their programs. `native` gives code for `phased`, if it has any."""
+    """The first three may wait for their programs. The others give machine code, if there is any yet."""
 
     lanes = LANES
 
@@ -33,12 +33,13 @@ class SlicedEngine:
         phased: Callable[[], PlayoutPrograms],
         general: Callable[[], PlayoutPrograms],
         native: Callable[[], LoadedCode | None],
+        native_steps: Callable[[], tuple[StepPrograms, MachineCode] | None] = lambda: None,
     ) -> None:
-        self._native = native
+        self._native, self._steps, self._native_steps = native, steps, native_steps
+        self._mappers: tuple[Mapper, Mapper] | None = None
+        self.steps_are_native = False
         self._phased = functools.cache(lambda: _Player(phased(), native))
         self._general = functools.cache(lambda: _Player(general(), lambda: None))
-        self._observe = functools.cache(lambda: Mapper(steps().observe))
-        self._advance = functools.cache(lambda: Mapper(steps().advance))
 
     @property
     def name(self) -> str:
@@ -49,15 +50,15 @@ class SlicedEngine:
         return self._phased().gates
 
     def observe(self, states: Words) -> Words:
-        return self._observe()(states)
+        return self._best_mappers()[0](states)
 
     def advance(self, states: Words, does: Words) -> Words:
-        return self._advance()(np.concatenate((states, does), axis=1))
+        return self._best_mappers()[1](np.concatenate((states, does), axis=1))
 
     def prepare(self) -> None:
         load_loops()
         self._phased()
-        self._observe()
+        self._best_mappers()
 
     def play_out(self, job: PlayoutJob, threads: int) -> PlayoutSums:
         player = self._player(job)
@@ -68,6 +69,16 @@ class SlicedEngine:
         block = replace(job, states=job.states[index - lane :][:LANES])
         return self._player(job).watch(block, stream, np.zeros(1, np.uint64), lane, job.depth_limit + 1)
 
+    def _best_mappers(self) -> "tuple[Mapper, Mapper]":
+        if not self.steps_are_native and (made := self._native_steps()):
+            steps, code = made[0], LoadedCode(made[1])
+            self._mappers = Mapper(steps.observe, code, 0), Mapper(steps.advance, code, 1)
+            self.steps_are_native = True
+        elif self._mappers is None:
+            steps = self._steps()
+            self._mappers = self._mappers or (Mapper(steps.observe), Mapper(steps.advance))
+        return self._mappers
+
     def _player(self, job: PlayoutJob) -> "_Player":
         # A state that play cannot reach may fit no phase.
         return self._phased() if NO_PHASE not in self._phased().phases(job.states) else self._general()
@@ -77,15 +88,29 @@ def load_loops() -> None:
     """They are the same for every game."""
     code, rows, table = np.zeros((1, 1), np.uint32), np.zeros((1, 1), np.uint64), np.zeros((1, 1), np.int64)
     words, numbers, seed = rows[0], table[0], np.uint64(0)
-    precompile(map_words, code, rows, rows, rows)
+    precompile(map_words, code, seed, rows, rows, rows)
     precompile(phases_of, rows, rows, rows)
     tables, job = (RowLayout(0, 0, 0, 0), table, table, table, 0), (rows, numbers, 0, 0, seed, 0)
     precompile(play_block, (code, numbers, words), tables, rows, job, words, table, 0, _UNWATCHED)
 
 
+class Linked:
+    """Programs as `driver.run` takes them."""
+
+    def __init__(self, programs: Sequence[Program]) -> None:
+        self._instructions = np.concatenate([program.instructions for program in programs])
+        self._bounds = np.cumsum([0, *(len(program.instructions) for program in programs)])
+        self._interpreted = np.zeros(len(programs), np.uint64)
+        self.rows = max(program.rows for program in programs)
+
+    def with_code(self, code: LoadedCode | None) -> tuple[NDArray[np.uint32], Numbers, Words]:
+        return self._instructions, self._bounds, code.addresses if code else self._interpreted
+
+
 class Mapper:
-    def __init__(self, mapping: WordProgram) -> None:
-        self._mapping = mapping
+    def __init__(self, mapping: WordProgram, code: LoadedCode | None = None, number: int = 0) -> None:
+        self._mapping, self._code = mapping, code
+        self._address = code.addresses[number] if code else np.uint64(0)
         self._spare_rows: list[Words] = []
 
     def __call__(self, inputs: Words) -> Words:
@@ -94,7 +119,7 @@ class Mapper:
             rows = self._spare_rows.pop()
         except IndexError:
             rows = aligned_rows(self._mapping.program.rows)
-        map_words(self._mapping.program.instructions, rows, inputs, outputs)
+        map_words(self._mapping.program.instructions, self._address, rows, inputs, outputs)
         self._spare_rows.append(rows)
         return outputs
 
@@ -102,13 +127,11 @@ class Mapper:
 class _Player:
     def __init__(self, playout: PlayoutPrograms, native: Callable[[], LoadedCode | None]) -> None:
         self._playout, self._native = playout, native
-        self._instructions = np.concatenate([program.instructions for program in playout.programs])
-        self._bounds = np.cumsum([0, *(len(program.instructions) for program in playout.programs)])
-        self._rows = max(program.rows for program in playout.programs)
+        self._linked = Linked(playout.programs)
         self.gates = int(playout.sizes[:, 2].mean())
 
     def phases(self, states: Words) -> NDArray[np.int64]:
-        return phases_of(states, self._playout.constant, self._playout.values)
+        return phases_of(states, self._playout.phases.constant, self._playout.phases.values)
 
     def play(self, job: PlayoutJob, stream: int, stop: Words) -> PlayoutSums:
         sums, faulty_lane = self._run(job, stream, stop, NO_LANE, _UNWATCHED)
@@ -124,7 +147,9 @@ class _Player:
         self._run(job, stream, stop, lane, watched)
         watched = watched[watched[:, -1] != NO_PHASE]
         varying = np.array([to_words(np.flatnonzero(flags).tolist(), fluents) for flags in watched[:, :-1]])
-        states: Words = varying & ~playout.constant[watched[:, -1]] | playout.values[watched[:, -1]]
+        states: Words = (
+            varying & ~playout.phases.constant[watched[:, -1]] | playout.phases.values[watched[:, -1]]
+        )
         return states
 
     def _run(
@@ -132,11 +157,10 @@ class _Player:
     ) -> tuple[PlayoutSums, int]:
         playout, code = self._playout, self._native()
         tallies = np.zeros((len(job.states), len(playout.points) + 1), np.int64)
-        addresses = code.addresses if code else np.zeros(len(playout.programs), np.uint64)
         steps, faulty_lane = play_block(
-            (self._instructions, self._bounds, addresses),
-            (playout.layout, playout.varying, playout.sizes, playout.dithers, playout.score_size),
-            aligned_rows(code.rows if code else self._rows),
+            self._linked.with_code(code),
+            (playout.layout, playout.phases.varying, playout.sizes, playout.dithers, playout.score_size),
+            aligned_rows(self._linked.rows),
             (job.states, self.phases(job.states), job.count, job.depth_limit, np.uint64(job.seed), stream),
             *(stop, tallies, lane, watched),
         )

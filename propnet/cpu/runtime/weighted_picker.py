@@ -1,0 +1,262 @@
+"""Choose one of the legal moves in each lane, with chances in proportion to weights that all lanes share.
+
+Each weight is rounded up to a few binary digits, and a network of adders sums those of the legal moves. A
+*token* then picks one unit of that sum, and walks back through the adders to the move that gave it. Last, the
+move is refused with just the chance that undoes its rounding. A lane that is refused tries again later.
+
+The network is made anew for each set of weights, so it is a table that these loops read, and not a program.
+A row holds a bit on the way up, and whether the token is on that bit on the way back.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from propnet.cpu.lower.steered import ZEROS, Choice
+from propnet.cpu.runtime.driver import sfc64
+from propnet.cpu.runtime.lanes import Lanes, load, ones_in_words, splat, store, sum_of_words
+from propnet.support.bits import Numbers, Words
+from propnet.support.loops import compiled_no_alloc, inlined_no_alloc
+
+# More digits mean fewer refusals, but more adders. Each doubling of the roles that choose at once adds one.
+_DIGITS = 4
+# A token is drawn again and again, until at most one lane in this many has none.
+_LANES_PER_LOSER = 128
+_FRACTION_BITS = 40  # of a chance
+_SCALE = 18  # the rows of a table of "is a random digit at least this much?", for hexadecimal digits
+_COPY = -1
+
+
+class Network(NamedTuple):
+    """Each choice has a range in `columns`, `digits` and `chances`. The other numbers are rows."""
+
+    bounds: Numbers  # for each choice, and one more: where those start
+    choices: Numbers  # for each: its first row, its moves, and those of them that have a weight
+    columns: Numbers  # each is where its inputs start, its adders, and its sum; or a row, _COPY and its copy
+    inputs: NDArray[np.uint32]  # a column's first, then two for each adder. The carries follow the sum's row.
+    digits: Numbers  # of the total, the highest first
+    chances: Numbers  # that a move is kept, in the order of the rows; none if all are certain
+    order: Numbers  # for each choice, from the start of its row of this, its rows: those with a weight first
+    spare: int  # the first of the rows that `pick` uses as it likes
+    rows: int
+
+
+def network_for(choices: Sequence[Choice], weights: NDArray[np.float64], first_row: int) -> Network:
+    """`weights` has a finite number, zero or more, for each of the game's moves."""
+    columns: list[tuple[int, int, int]] = []
+    inputs: list[int] = []
+    digits: list[int] = []
+    chances: list[int] = []
+    bounds, sizes, orders, last_row = [(0, 0, 0)], [], [], first_row
+    at_once = np.bincount([choice.phase for choice in choices])
+
+    def copied(row: int) -> int:
+        nonlocal free
+        columns.append((row, _COPY, free))
+        free += 1
+        return free - 1
+
+    def summed(places: defaultdict[int, list[int]]) -> list[int]:
+        """The digits, lowest first, of the sum of some rows, each worth two to the power of its place."""
+        nonlocal free
+        total: list[int] = []
+        for place in range(min(places), max(places) + 64):
+            if len(rows := places.pop(place, [])) > 1:
+                columns.append((len(inputs), len(rows) // 2, free))
+                inputs.extend(rows if len(rows) % 2 else [*rows, ZEROS])
+                places[place + 1] += range(free + 1, free + 1 + len(rows) // 2)
+                rows, free = [free], free + 1 + len(rows) // 2
+            total.append(rows[0] if rows else ZEROS)
+            if not places:
+                break
+        return total
+
+    for choice in choices:
+        free, own = first_row, weights[choice.moves]
+        precision = _DIGITS + int(at_once[choice.phase] - 1).bit_length()
+        mantissas, exponents, kept = _rounded_up(own, precision)
+        rungs: defaultdict[tuple[int, int], list[int]] = defaultdict(list)
+        for row, rung in enumerate(zip(mantissas, exponents, strict=True), choice.first_row):
+            rungs[rung].append(row)
+        places: defaultdict[int, list[int]] = defaultdict(list)
+        for (mantissa, exponent), rows in rungs.items():
+            ones = [exponent + bit for bit in range(precision + 1) if mantissa >> bit & 1]
+            if len(ones) == 1:
+                places[ones[0]] += rows
+                continue
+            # Moves of one weight are counted first, so that only the count needs a copy for each digit.
+            for place, row in enumerate(summed(defaultdict(list, {0: rows}))):
+                for one in ones:
+                    places[one + place].append(row if one == ones[0] else copied(row))
+        digits += reversed(summed(places)) if places else []
+        chances += kept if min(kept, default=_CERTAIN) < _CERTAIN else []
+        bounds.append((len(columns), len(digits), len(chances)))
+        sizes.append((choice.first_row, len(own), np.count_nonzero(own)))
+        orders.append(choice.first_row + np.argsort(own == 0, kind="stable"))
+        last_row = max(last_row, free)
+
+    order = np.zeros((len(choices), max(map(len, orders))), np.int64)
+    for row, each in zip(order, orders, strict=True):
+        row[: len(each)] = each
+    return Network(
+        *(np.array(each, np.int64).reshape(-1, 3) for each in (bounds, sizes, columns)),
+        np.array(inputs, np.uint32),
+        *(np.array(each, np.int64) for each in (digits, chances)),
+        order,
+        spare=last_row,
+        rows=last_row + max(2 * _SCALE, 2 * len(digits)),
+    )
+
+
+_CERTAIN = 1 << _FRACTION_BITS
+
+
+def _rounded_up(weights: NDArray[np.float64], digits: int) -> tuple[list[int], list[int], list[int]]:
+    """Each weight's bound, as a mantissa and an exponent, and its share of that. Zero counts as the least."""
+    least = weights[weights > 0].min(initial=math.inf) if weights.any() else 1.0
+    # Dividing by the least makes equal weights, and small whole numbers, exact.
+    unit, _ = math.frexp(least)
+    fractions, exponents = np.frexp(np.maximum(weights, least))
+    fractions, carries = np.frexp(fractions / unit)
+    mantissas = np.ceil(fractions * 2**digits)
+    kept = np.rint(fractions * 2**digits / mantissas * _CERTAIN)
+    return mantissas.astype(int).tolist(), (exponents + carries).tolist(), kept.astype(np.int64).tolist()
+
+
+@compiled_no_alloc
+def pick(network: Network, choice: int, rows: Words, generator: Words, lanes: Words) -> None:
+    """Turn a choice's legal moves into one, in the lanes of `lanes[0]`.
+
+    Those where that fails are taken out of it. `lanes[1]` gains those that have no legal move.
+    """
+    _drop_the_weightless(network, choice, rows)
+    first, last = network.bounds[choice, 0], network.bounds[choice + 1, 0]
+    for column in range(first, last):
+        _add(network, column, rows)
+    _place_token(network, choice, rows, generator, lanes)
+    for column in range(last - 1, first - 1, -1):
+        _walk_back(network, column, rows, generator)
+    if network.bounds[choice + 1, 2] > network.bounds[choice, 2]:
+        store(lanes, 0, load(lanes, 0) & ~_refused(network, choice, rows, generator))
+
+
+@inlined_no_alloc
+def _random(generator: Words) -> Lanes:
+    a, b, c, counter = load(generator, 0), load(generator, 1), load(generator, 2), load(generator, 3)
+    output, a, b, c, counter = sfc64(a, b, c, counter)
+    store(generator, 0, a)
+    store(generator, 1, b)
+    store(generator, 2, c)
+    store(generator, 3, counter)
+    return output
+
+
+@inlined_no_alloc
+def _drop_the_weightless(network: Network, choice: int, rows: Words) -> None:
+    """A move of no weight stays only where no other is legal."""
+    moves, weighty, others = network.choices[choice, 1], network.choices[choice, 2], splat(0)
+    for index in range(moves if weighty < moves else 0):
+        row = network.order[choice, np.uint64(index)]
+        if index < weighty:
+            others |= load(rows, row)
+        else:
+            store(rows, row, load(rows, row) & ~others)
+
+
+@inlined_no_alloc
+def _add(network: Network, column: int, rows: Words) -> None:
+    at = np.uint64(column)
+    start, adders, target = network.columns[at, 0], network.columns[at, 1], network.columns[at, 2]
+    if adders == _COPY:
+        store(rows, target, load(rows, start))
+        return
+    total = load(rows, network.inputs[np.uint64(start)])
+    for adder in range(1, adders + 1):
+        a = load(rows, network.inputs[np.uint64(start + 2 * adder - 1)])
+        odd = a ^ load(rows, network.inputs[np.uint64(start + 2 * adder)])
+        store(rows, target + adder, (odd & total) | (a & ~odd))
+        total ^= odd
+    store(rows, target, total)
+
+
+@inlined_no_alloc
+def _walk_back(network: Network, column: int, rows: Words, generator: Words) -> None:
+    """A sum stands for one of an adder's inputs, and a carry for two, between which a coin decides."""
+    at = np.uint64(column)
+    start, adders, target = network.columns[at, 0], network.columns[at, 1], network.columns[at, 2]
+    if adders == _COPY:
+        store(rows, start, load(rows, start) | load(rows, target))
+        return
+    on_sum, coin = load(rows, target), _random(generator)
+    for adder in range(adders, 0, -1):
+        left = network.inputs[np.uint64(start + 2 * adder - 1)]
+        right = network.inputs[np.uint64(start + 2 * adder)]
+        a, on_carry = load(rows, left), load(rows, target + adder)
+        odd, here = a ^ load(rows, right), on_sum | on_carry
+        on_sum = (odd & on_carry & ~coin) | (on_sum & ~odd)
+        on_pair = here ^ on_sum
+        on_a = on_pair & a & (odd | coin)
+        store(rows, left, on_a)
+        store(rows, right, on_pair ^ on_a)
+    store(rows, network.inputs[np.uint64(start)], on_sum)
+
+
+@inlined_no_alloc
+def _place_token(network: Network, choice: int, rows: Words, generator: Words, lanes: Words) -> None:
+    """Toss coins down the total's digits from its highest one, and take the first heads if that digit is set."""
+    first = network.bounds[choice, 1]
+    count = network.bounds[choice + 1, 1] - first
+    values, highest, above = network.spare, network.spare + count, splat(0)
+    for index in range(count):
+        row = network.digits[np.uint64(first + index)]
+        digit = load(rows, row)
+        store(rows, values + index, digit)
+        store(rows, highest + index, digit & ~above)
+        store(rows, row, splat(0))
+        above |= digit
+    store(lanes, 1, load(lanes, 1) | ~above)
+    wanting = load(lanes, 0) & above
+    enough = sum_of_words(ones_in_words(wanting)) // _LANES_PER_LOSER
+    while sum_of_words(ones_in_words(wanting)) > enough:
+        tossing = splat(0)
+        for index in range(count):
+            tossing |= load(rows, highest + index) & wanting
+            heads = tossing & _random(generator)
+            tossing ^= heads
+            heads &= load(rows, values + index)
+            row = network.digits[np.uint64(first + index)]
+            store(rows, row, load(rows, row) | heads)
+            wanting ^= heads
+    store(lanes, 0, load(lanes, 0) & above & ~wanting)
+
+
+@inlined_no_alloc
+def _refused(network: Network, choice: int, rows: Words, generator: Words) -> Lanes:
+    """Each lane compares a random byte with its move's chance. The fraction that follows is shared by all."""
+    high, low = network.spare, network.spare + _SCALE
+    _fill_scale(rows, high, generator)
+    _fill_scale(rows, low, generator)
+    fraction = (sum_of_words(_random(generator)) >> 8) & ((1 << _FRACTION_BITS - 8) - 1)
+    first, first_row, refused = network.bounds[choice, 2], network.choices[choice, 0], splat(0)
+    for move in range(network.choices[choice, 1]):
+        bound = (network.chances[np.uint64(first + move)] + fraction) >> _FRACTION_BITS - 8
+        at = high + (bound >> 4)
+        reaches = load(rows, at + 1) | (load(rows, at) & load(rows, low + (bound & 15)))
+        refused |= load(rows, first_row + move) & reaches
+    return refused
+
+
+@inlined_no_alloc
+def _fill_scale(rows: Words, first: int, generator: Words) -> None:
+    """Row `first + n` gets the lanes whose random hexadecimal digit is at least n."""
+    store(rows, first, splat(-1))
+    store(rows, first + 16, splat(0))
+    store(rows, first + 17, splat(0))
+    for step in (8, 4, 2, 1):
+        bit = _random(generator)
+        for row in range(first + step, first + 16, 2 * step):
+            store(rows, row, load(rows, row + step) | (load(rows, row - step) & bit))
