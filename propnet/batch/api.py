@@ -13,7 +13,8 @@ from propnet.batch.checks import as_array, checked_weights
 from propnet.batch.moves import SEVERAL, find_movers, read_legal
 from propnet.batch.packed import BatchView, PackedNet
 from propnet.cpu.lower.steered import NO_MOVE
-from propnet.cpu.runtime.steered import Report, Steering
+from propnet.cpu.runtime.move_log import Report
+from propnet.cpu.runtime.steered import Steering
 from propnet.errors import ArgumentError, IllegalMoveError, LimitError, whole_number
 from propnet.layout.grid import Playable, grid_of
 from propnet.layout.planes import Planes
@@ -294,14 +295,16 @@ class Batch:
             longest = int(play(replace(steering, statistics=False))[0].lengths.max(initial=0))
             self._check_size(4 * games * longest * roles)
             steering = replace(steering, recorded_steps=longest)
-        report, meanings, steps = play(steering)
-        found = _means(count, report.goal_sums, report.cut, steps)
+        report, programs, steps = play(steering)
+        found = _means(count, report.tallies[:, :-1] @ programs.points, report.tallies[:, -1], steps)
         if steering.each_game:
             found = replace(found, goals=report.goals, lengths=report.lengths, ended=report.ended)
         if record:
             found = replace(found, moves=np.append(self._index_of, NO_MOVE).astype(np.int32)[report.moves])
         if statistics:
-            counts, goal_sums = self._statistics(report, meanings)[:, slice(None) if per_state else 0]
+            counts, goal_sums = self._statistics(report, programs.meanings)[
+                :, slice(None) if per_state else 0
+            ]
             found = replace(found, move_counts=counts, move_goal_sums=goal_sums)
         return found
 

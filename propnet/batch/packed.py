@@ -12,9 +12,11 @@ from propnet.batch.moves import LegalMoves
 from propnet.circuit.rules import Rules
 from propnet.cpu.engine import Engine, FaultyStateError, PlayoutJob
 from propnet.cpu.lower.scalar_net import ScalarNet
+from propnet.cpu.lower.steered import SteeredPrograms
 from propnet.cpu.lower.steps import mapping_of
+from propnet.cpu.runtime.move_log import Report
 from propnet.cpu.runtime.sliced import Mapper
-from propnet.cpu.runtime.steered import Report, SteeredEngine, Steering
+from propnet.cpu.runtime.steered import SteeredEngine, Steering
 from propnet.cpu.stepper import Stepper
 from propnet.errors import ArgumentError, RuleError
 from propnet.playouts import PLAYOUT_STEPS, PlayoutSums
@@ -170,7 +172,7 @@ class PackedNet:
 
     def steered(
         self, rows: Words, count: int, seed: int, depth_limit: int, threads: int, steering: Steering
-    ) -> tuple[Report, Numbers, int]:
+    ) -> tuple[Report, SteeredPrograms, int]:
         """See `SteeredEngine.play_out`."""
         assert self._steered
         try:

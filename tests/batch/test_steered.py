@@ -112,9 +112,10 @@ def test_recorded_games_replay_by_the_plain_meaning_of_the_rules(name):
 
 def test_games_longer_than_the_first_log_are_reported_whole():
     game = propnet.loads(symmetric_walk(300, 3), engine="interpreter")
-    found = game.batch.playouts(
-        game.initial_state, 1500, weights=[1, 1.1, 1.3], record=True, statistics="total"
-    )
+    options = {"weights": [1, 1.1, 1.3], "statistics": "total", "seed": 1}
+    found = game.batch.playouts(game.initial_state, 1500, record=True, **options)
+    total = game.batch.playouts(game.initial_state, 1500, **options)
+    assert np.array_equal(total.move_goal_sums, found.move_goal_sums)
     assert found.lengths.min() == 300
     assert found.move_counts[0].tolist() == np.bincount(found.moves.ravel()).tolist()
 

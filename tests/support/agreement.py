@@ -134,7 +134,11 @@ def check_records(game, naive, starts, depth_limit, replayed=4):
     batch, roles = game.batch, len(game.roles)
     weights = np.exp(np.random.default_rng(1).normal(size=(roles, len(batch.moves))))
     options = {"record": True, "statistics": "per_state", "depth_limit": depth_limit, "seed": 1}
-    found = batch.playouts([game.state(each) for each in starts], 700, weights=weights, **options)
+    states = [game.state(each) for each in starts]
+    found = batch.playouts(states, 700, weights=weights, **options)
+    total = batch.playouts(states, 700, weights=weights, **options | {"record": False, "statistics": "total"})
+    assert np.array_equal(total.move_counts, found.move_counts.sum(axis=0))
+    assert np.array_equal(total.move_goal_sums, found.move_goal_sums.sum(axis=0))
     assert np.array_equal((found.moves >= 0).sum(axis=2), found.lengths[..., None].repeat(roles, axis=2))
     assert found.mean_length == pytest.approx(found.lengths.mean())
     for index, start in enumerate(starts):

@@ -79,7 +79,7 @@ def steered_programs(rules: Rules, *, phased: bool = True, ternary: bool = False
         halves.append(_halves(playout, phase, codes))
     if len(meanings) > 1 << CODE_BITS:
         raise LimitError(
-            f"steered playouts can tell {2**CODE_BITS - 1:,} moves apart, not {len(meanings) - 1:,}"
+            f"steered playouts can tell about {2**CODE_BITS:,} moves apart, not {len(meanings):,}"
         )
 
     widths = (

@@ -25,7 +25,7 @@ from propnet.cpu.runtime.lanes import (
     sum_of_words,
 )
 from propnet.support.bits import Numbers, Words
-from propnet.support.loops import compiled, inlined, lowest_bit
+from propnet.support.loops import compiled, inlined_no_alloc, lowest_bit
 
 NO_LANE = NO_PHASE = -1
 # The driver's own work, in gates.
@@ -56,7 +56,7 @@ def play_block(
     pooled = len(states) == 1
     share = LANES if pooled else min(LANES // len(states), count)
     start = starting_rows(states, phases, share, count)
-    first_phase, first_quota = 64 * states.shape[1], 64 * states.shape[1] + 64
+    first_phase = 64 * states.shape[1]
     quota_bits = 1 if pooled else bit_length(-(-count // share))
     counters = np.zeros(((signals + 1) * quota_bits, WORDS), np.uint64)
     depth = np.zeros((bit_length(depth_limit), WORDS), np.uint64)
@@ -67,29 +67,22 @@ def play_block(
     period_cost = sizes[:, 2].sum() + period * _ROUND_COST
 
     running = unscored = steps = faulty = splat(0)
-    wanting = splat(-1) if pooled else nonzero(start, first_quota, quota_bits)
+    wanting = splat(-1) if pooled else nonzero(start, first_phase + 64, quota_bits)
     pool, phase, seen = count, 0, 0
     while not is_raised(stop):
         waiting = wanting & ~running & load(start, first_phase + phase)
-        launching = sum_of_words(ones_in_words(waiting))
-        debts[phase] += launching * period_cost
+        debts[phase] += sum_of_words(ones_in_words(waiting)) * period_cost
         if debts[phase] >= launch_cost or not any_lane(running):
             if any_lane(unscored):
                 run(instructions, bounds, addresses, period, rows)
                 faulty = unscored & load(rows, FAULT)
                 for signal in range(signals):
                     lanes = unscored & load(rows, layout.signals + signal)
-                    _tally(counters, signal, quota_bits, lanes, pooled)
+                    tally(counters, signal, quota_bits, lanes, pooled)
                 unscored = splat(0)
             if any_lane(faulty) or not any_lane(running | wanting):
                 break
-            if pooled:
-                if launching >= pool:
-                    waiting, wanting = _first_lanes(waiting, pool), splat(0)
-                pool -= launching
-            else:
-                count_down(start, first_quota, quota_bits, waiting)
-                wanting = nonzero(start, first_quota, quota_bits)
+            waiting, wanting, pool = admit(waiting, wanting, pool, pooled, start, quota_bits)
             for index in range(sizes[phase, 0]):
                 fluent = varying[phase, index]
                 blend(rows, layout.state + fluent, waiting, load(start, fluent))
@@ -114,12 +107,12 @@ def play_block(
             if any_lane(faulty | cut):
                 if any_lane(faulty):
                     break
-                _tally(counters, signals, quota_bits, cut, pooled)
+                tally(counters, signals, quota_bits, cut, pooled)
                 running &= ~cut
             steps += ones_in_words(running)
         phase = phase + 1 if phase + 1 < period else 0
 
-    _read_counters(counters, quota_bits, share, pooled, tallies)
+    read_counters(counters, quota_bits, share, pooled, tallies)
     store(rows, FAULT, faulty)
     for word in range(WORDS):
         if rows[FAULT, word]:
@@ -159,7 +152,28 @@ def starting_rows(states: Words, phases: Numbers, share: int, count: int) -> Wor
     return rows
 
 
-@inlined
+@inlined_no_alloc
+def admit(
+    waiting: Lanes, wanting: Lanes, pool: int, pooled: bool, start: Words, quota_bits: int
+) -> tuple[Lanes, Lanes, int]:
+    """Take a game for each waiting lane. Return those that got one, those that will want more, and the pool."""
+    first_quota = len(start) - 64
+    if not pooled:
+        count_down(start, first_quota, quota_bits, waiting)
+        return waiting, nonzero(start, first_quota, quota_bits), pool
+    launching = sum_of_words(ones_in_words(waiting))
+    if launching < pool:
+        return waiting, wanting, pool - launching
+    # A pool has no use for the quotas' rows.
+    store(start, first_quota, waiting)
+    for lane in range(LANES):
+        if pool == 0:
+            start[first_quota, lane >> 6] &= ~(np.uint64(1) << np.uint64(lane & 63))
+        pool -= lane_of(start, first_quota, lane)
+    return load(start, first_quota), splat(0), 0
+
+
+@inlined_no_alloc
 def run(
     instructions: NDArray[np.uint32], bounds: Numbers, addresses: Words, program: int, rows: Words
 ) -> None:
@@ -169,7 +183,7 @@ def run(
         interpret(instructions, bounds[program], bounds[program + 1], rows)
 
 
-@inlined
+@inlined_no_alloc
 def _draw(generator: Words, rows: Words, count: int, dithers: Numbers, phase: int) -> None:
     """Fill `count` rows with random bits, and the next with each role's dither, one for each word."""
     a, b, c, counter = load(generator, 0), load(generator, 1), load(generator, 2), load(generator, 3)
@@ -196,19 +210,19 @@ def _draw(generator: Words, rows: Words, count: int, dithers: Numbers, phase: in
     store(generator, 3, counter)
 
 
-@inlined
+@inlined_no_alloc
 def sfc64(a: Lanes, b: Lanes, c: Lanes, counter: Lanes) -> tuple[Lanes, Lanes, Lanes, Lanes, Lanes]:
     """One step of eight generators, side by side: their output, then their new state."""
     output = a + b + counter
     return output, b ^ (b >> 11), c + (c << 3), ((c << 24) | (c >> 40)) + output, counter + 1
 
 
-@inlined
+@inlined_no_alloc
 def blend(rows: Words, row: int, lanes: Lanes, value: Lanes) -> None:
     store(rows, row, (value & lanes) | (load(rows, row) & ~lanes))
 
 
-@inlined
+@inlined_no_alloc
 def count_down(rows: Words, first: int, bits: int, lanes: Lanes) -> Lanes:
     """Take one from the number that each of `lanes` holds, and return the lanes where it was zero."""
     borrow = lanes
@@ -219,7 +233,7 @@ def count_down(rows: Words, first: int, bits: int, lanes: Lanes) -> Lanes:
     return borrow
 
 
-@inlined
+@inlined_no_alloc
 def nonzero(rows: Words, first: int, bits: int) -> Lanes:
     lanes = splat(0)
     for row in range(first, first + bits):
@@ -227,8 +241,8 @@ def nonzero(rows: Words, first: int, bits: int) -> Lanes:
     return lanes
 
 
-@inlined
-def _tally(counters: Words, signal: int, bits: int, lanes: Lanes, pooled: bool) -> None:
+@inlined_no_alloc
+def tally(counters: Words, signal: int, bits: int, lanes: Lanes, pooled: bool) -> None:
     """A pool keeps a count for each word. Otherwise each lane has its own, one bit in each row."""
     if pooled:
         store(counters, signal, load(counters, signal) + ones_in_words(lanes))
@@ -241,7 +255,7 @@ def _tally(counters: Words, signal: int, bits: int, lanes: Lanes, pooled: bool) 
 
 
 @compiled
-def _read_counters(counters: Words, bits: int, share: int, pooled: bool, tallies: Numbers) -> None:
+def read_counters(counters: Words, bits: int, share: int, pooled: bool, tallies: Numbers) -> None:
     for row in range(len(counters)):
         signal, worth = row // bits, 1 << row % bits
         for word in range(WORDS):
@@ -253,20 +267,7 @@ def _read_counters(counters: Words, bits: int, share: int, pooled: bool, tallies
                 lanes &= lanes - np.uint64(1)
 
 
-@inlined
-def _first_lanes(lanes: Lanes, count: int) -> Lanes:
-    row = np.empty((1, WORDS), np.uint64)
-    store(row, 0, lanes)
-    left = count
-    for lane in range(LANES):
-        if left == 0:
-            row[0, lane >> 6] &= ~(np.uint64(1) << np.uint64(lane & 63))
-        else:
-            left -= lane_of(row, 0, lane)
-    return load(row, 0)
-
-
-@compiled
+@inlined_no_alloc
 def lane_of(rows: Words, row: int, lane: int) -> int:
     return 1 if rows[row, lane >> 6] >> np.uint64(lane & 63) & np.uint64(1) else 0
 

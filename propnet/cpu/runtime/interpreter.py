@@ -7,7 +7,7 @@ from propnet.cpu.lower.program import LANES, NO_ROW
 from propnet.cpu.lower.steps import FIRST_INPUT
 from propnet.cpu.runtime.lanes import Lanes, call_native, load, splat, store
 from propnet.support.bits import Words
-from propnet.support.loops import compiled, inlined
+from propnet.support.loops import compiled, inlined, inlined_no_alloc
 
 
 def _coefficients(table: int) -> list[int]:
@@ -36,7 +36,7 @@ def _terms(table: int, c: int, a: Lanes, b: Lanes) -> Lanes:
     return without_b ^ (b & ((a & _COEFFICIENTS[table, c + 6]) ^ _COEFFICIENTS[table, c + 2]))
 
 
-@inlined
+@inlined_no_alloc
 def transpose(rows: Words, first: int, size: int) -> None:
     """Transpose the square matrices of bits that stand side by side in `size` rows: 64, or a smaller power of two."""
     step, mask = 32, 0xFFFFFFFF

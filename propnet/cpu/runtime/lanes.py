@@ -68,23 +68,14 @@ def store(_: Any, rows: Any, row: Any, value: Any) -> Any:
 
 
 @intrinsic
-def add_four(_: Any, target: Any, at: Any, source: Any, start: Any) -> Any:
-    """Add four words of `source` to four of `target`. Both places count words, whatever the arrays' shapes."""
+def short_at(_: Any, rows: Any, at: Any) -> Any:
+    """One of the 16-bit numbers that the rows hold."""
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        to, given = (
-            builder.bitcast(
-                builder.gep(
-                    context.make_array(signature.args[n])(context, builder, arguments[n]).data,
-                    [arguments[n + 1]],
-                ),
-                ir.VectorType(_WORD, 4).as_pointer(),
-            )
-            for n in (0, 2)
-        )
-        builder.store(builder.add(builder.load(to, align=8), builder.load(given, align=8)), to, align=8)
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        shorts = builder.bitcast(_data(context, builder, signature, arguments), ir.IntType(16).as_pointer())
+        return builder.zext(builder.load(builder.gep(shorts, [arguments[1]])), _WORD)
 
-    return types.void(target, types.int64, source, types.int64), emit
+    return types.int64(rows, types.int64), emit
 
 
 @intrinsic

@@ -8,6 +8,7 @@ The network is made anew for each set of weights, so it is a table that these lo
 A row holds a bit on the way up, and whether the token is on that bit on the way back.
 """
 
+import itertools
 import math
 from collections import defaultdict
 from collections.abc import Sequence
@@ -18,28 +19,34 @@ from numpy.typing import NDArray
 
 from propnet.cpu.lower.steered import ZEROS, Choice
 from propnet.cpu.runtime.driver import sfc64
-from propnet.cpu.runtime.lanes import Lanes, load, ones_in_words, splat, store, sum_of_words
+from propnet.cpu.runtime.lanes import Lanes, any_lane, load, ones_in_words, splat, store, sum_of_words
 from propnet.support.bits import Numbers, Words
 from propnet.support.loops import compiled_no_alloc, inlined_no_alloc
 
-# More digits mean fewer refusals, but more adders. Each doubling of the roles that choose at once adds one.
-_DIGITS = 4
+# More digits mean fewer refusals, but more adders. Few moves get one more, and so does each doubling of
+# the roles that choose at once, since a refusal of any holds them all back.
+_DIGITS, _FEW_MOVES = 3, 24
 # A token is drawn again and again, until at most one lane in this many has none.
 _LANES_PER_LOSER = 128
 _FRACTION_BITS = 40  # of a chance
-_SCALE = 18  # the rows of a table of "is a random digit at least this much?", for hexadecimal digits
+_SCALE_BITS = 5  # of a chance, that each lane tests for itself
 _COPY = -1
+_Places = defaultdict[int, list[int]]  # rows, by the power of two that each is worth
 
 
 class Network(NamedTuple):
     """Each choice has a range in `columns`, `digits` and `chances`. The other numbers are rows."""
 
     bounds: Numbers  # for each choice, and one more: where those start
-    choices: Numbers  # for each: its first row, its moves, and those of them that have a weight
-    columns: Numbers  # each is where its inputs start, its adders, and its sum; or a row, _COPY and its copy
+    choices: (
+        Numbers  # for each: its first row, its moves, those of them that have a weight, its coins, its digits
+    )
+    columns: (
+        Numbers  # four each: where its inputs start, its adders, its sum, its coin; or a row, _COPY, its copy
+    )
     inputs: NDArray[np.uint32]  # a column's first, then two for each adder. The carries follow the sum's row.
     digits: Numbers  # of the total, the highest first
-    chances: Numbers  # that a move is kept, in the order of the rows; none if all are certain
+    chances: Numbers  # that a move is refused, in the order of the rows; none if no move can be
     order: Numbers  # for each choice, from the start of its row of this, its rows: those with a weight first
     spare: int  # the first of the rows that `pick` uses as it likes
     rows: int
@@ -47,7 +54,7 @@ class Network(NamedTuple):
 
 def network_for(choices: Sequence[Choice], weights: NDArray[np.float64], first_row: int) -> Network:
     """`weights` has a finite number, zero or more, for each of the game's moves."""
-    columns: list[tuple[int, int, int]] = []
+    columns: list[tuple[int, int, int, int]] = []
     inputs: list[int] = []
     digits: list[int] = []
     chances: list[int] = []
@@ -56,17 +63,17 @@ def network_for(choices: Sequence[Choice], weights: NDArray[np.float64], first_r
 
     def copied(row: int) -> int:
         nonlocal free
-        columns.append((row, _COPY, free))
+        columns.append((row, _COPY, free, 0))
         free += 1
         return free - 1
 
-    def summed(places: defaultdict[int, list[int]]) -> list[int]:
+    def summed(places: _Places, first_coin: int) -> list[int]:
         """The digits, lowest first, of the sum of some rows, each worth two to the power of its place."""
         nonlocal free
         total: list[int] = []
         for place in range(min(places), max(places) + 64):
             if len(rows := places.pop(place, [])) > 1:
-                columns.append((len(inputs), len(rows) // 2, free))
+                columns.append((len(inputs), len(rows) // 2, free, first_coin + len(total)))
                 inputs.extend(rows if len(rows) % 2 else [*rows, ZEROS])
                 places[place + 1] += range(free + 1, free + 1 + len(rows) // 2)
                 rows, free = [free], free + 1 + len(rows) // 2
@@ -77,25 +84,26 @@ def network_for(choices: Sequence[Choice], weights: NDArray[np.float64], first_r
 
     for choice in choices:
         free, own = first_row, weights[choice.moves]
-        precision = _DIGITS + int(at_once[choice.phase] - 1).bit_length()
-        mantissas, exponents, kept = _rounded_up(own, precision)
-        rungs: defaultdict[tuple[int, int], list[int]] = defaultdict(list)
-        for row, rung in enumerate(zip(mantissas, exponents, strict=True), choice.first_row):
-            rungs[rung].append(row)
-        places: defaultdict[int, list[int]] = defaultdict(list)
-        for (mantissa, exponent), rows in rungs.items():
-            ones = [exponent + bit for bit in range(precision + 1) if mantissa >> bit & 1]
-            if len(ones) == 1:
-                places[ones[0]] += rows
-                continue
-            # Moves of one weight are counted first, so that only the count needs a copy for each digit.
-            for place, row in enumerate(summed(defaultdict(list, {0: rows}))):
-                for one in ones:
+        precision = _DIGITS + (len(own) <= _FEW_MOVES) + int(at_once[choice.phase] - 1).bit_length()
+        mantissas, exponents, lost = _rounded_up(own, precision)
+        families: defaultdict[int, _Places] = defaultdict(lambda: defaultdict(list))
+        for row, (mantissa, exponent) in enumerate(zip(mantissas, exponents, strict=True), choice.first_row):
+            zeros = (mantissa & -mantissa).bit_length() - 1
+            families[mantissa >> zeros][exponent + zeros].append(row)
+        # Weights that differ by a power of two are summed first, so that only the sum needs multiplying.
+        places, coins = families.pop(1, defaultdict(list)), 0
+        for mantissa, family in families.items():
+            ones = [min(family) + bit for bit in range(precision) if mantissa >> bit & 1]
+            subtotal = summed(family, 0)
+            coins = max(coins, len(subtotal))  # a token passes through one family, so they can share coins
+            for (place, row), one in itertools.product(enumerate(subtotal), ones):
+                if row != ZEROS:
                     places[one + place].append(row if one == ones[0] else copied(row))
-        digits += reversed(summed(places)) if places else []
-        chances += kept if min(kept, default=_CERTAIN) < _CERTAIN else []
+        total = summed(places, coins) if places else []
+        digits += reversed(total)
+        chances += lost if any(lost) else []
         bounds.append((len(columns), len(digits), len(chances)))
-        sizes.append((choice.first_row, len(own), np.count_nonzero(own)))
+        sizes.append((choice.first_row, len(own), np.count_nonzero(own), coins + len(total), precision))
         orders.append(choice.first_row + np.argsort(own == 0, kind="stable"))
         last_row = max(last_row, free)
 
@@ -103,28 +111,27 @@ def network_for(choices: Sequence[Choice], weights: NDArray[np.float64], first_r
     for row, each in zip(order, orders, strict=True):
         row[: len(each)] = each
     return Network(
-        *(np.array(each, np.int64).reshape(-1, 3) for each in (bounds, sizes, columns)),
+        np.array(bounds, np.int64),
+        np.array(sizes, np.int64),
+        np.array(columns, np.int64).ravel(),
         np.array(inputs, np.uint32),
         *(np.array(each, np.int64) for each in (digits, chances)),
         order,
         spare=last_row,
-        rows=last_row + max(2 * _SCALE, 2 * len(digits)),
+        rows=last_row + (2 << _SCALE_BITS) + 3 * len(digits),
     )
 
 
-_CERTAIN = 1 << _FRACTION_BITS
-
-
 def _rounded_up(weights: NDArray[np.float64], digits: int) -> tuple[list[int], list[int], list[int]]:
-    """Each weight's bound, as a mantissa and an exponent, and its share of that. Zero counts as the least."""
+    """Each weight's bound, as a mantissa and an exponent, and the share of that which is rounding. Zero counts as the least."""
     least = weights[weights > 0].min(initial=math.inf) if weights.any() else 1.0
     # Dividing by the least makes equal weights, and small whole numbers, exact.
     unit, _ = math.frexp(least)
     fractions, exponents = np.frexp(np.maximum(weights, least))
     fractions, carries = np.frexp(fractions / unit)
     mantissas = np.ceil(fractions * 2**digits)
-    kept = np.rint(fractions * 2**digits / mantissas * _CERTAIN)
-    return mantissas.astype(int).tolist(), (exponents + carries).tolist(), kept.astype(np.int64).tolist()
+    lost = np.rint((1 - fractions * 2**digits / mantissas) * 2**_FRACTION_BITS)
+    return mantissas.astype(int).tolist(), (exponents + carries).tolist(), lost.astype(np.int64).tolist()
 
 
 @compiled_no_alloc
@@ -138,21 +145,29 @@ def pick(network: Network, choice: int, rows: Words, generator: Words, lanes: Wo
     for column in range(first, last):
         _add(network, column, rows)
     _place_token(network, choice, rows, generator, lanes)
+    _toss(generator, rows, network.spare, network.choices[choice, 3])
     for column in range(last - 1, first - 1, -1):
-        _walk_back(network, column, rows, generator)
+        _walk_back(network, column, rows)
     if network.bounds[choice + 1, 2] > network.bounds[choice, 2]:
         store(lanes, 0, load(lanes, 0) & ~_refused(network, choice, rows, generator))
 
 
 @inlined_no_alloc
-def _random(generator: Words) -> Lanes:
+def _toss(generator: Words, rows: Words, first: int, count: int) -> None:
     a, b, c, counter = load(generator, 0), load(generator, 1), load(generator, 2), load(generator, 3)
-    output, a, b, c, counter = sfc64(a, b, c, counter)
+    for row in range(first, first + count):
+        output, a, b, c, counter = sfc64(a, b, c, counter)
+        store(rows, row, output)
     store(generator, 0, a)
     store(generator, 1, b)
     store(generator, 2, c)
     store(generator, 3, counter)
-    return output
+
+
+@inlined_no_alloc
+def _column(network: Network, column: int) -> tuple[int, int, int, int]:
+    at, table = np.uint64(4 * column), network.columns
+    return table[at], table[at + np.uint64(1)], table[at + np.uint64(2)], table[at + np.uint64(3)]
 
 
 @inlined_no_alloc
@@ -169,8 +184,7 @@ def _drop_the_weightless(network: Network, choice: int, rows: Words) -> None:
 
 @inlined_no_alloc
 def _add(network: Network, column: int, rows: Words) -> None:
-    at = np.uint64(column)
-    start, adders, target = network.columns[at, 0], network.columns[at, 1], network.columns[at, 2]
+    start, adders, target, _ = _column(network, column)
     if adders == _COPY:
         store(rows, target, load(rows, start))
         return
@@ -184,14 +198,13 @@ def _add(network: Network, column: int, rows: Words) -> None:
 
 
 @inlined_no_alloc
-def _walk_back(network: Network, column: int, rows: Words, generator: Words) -> None:
+def _walk_back(network: Network, column: int, rows: Words) -> None:
     """A sum stands for one of an adder's inputs, and a carry for two, between which a coin decides."""
-    at = np.uint64(column)
-    start, adders, target = network.columns[at, 0], network.columns[at, 1], network.columns[at, 2]
+    start, adders, target, coin_number = _column(network, column)
     if adders == _COPY:
         store(rows, start, load(rows, start) | load(rows, target))
         return
-    on_sum, coin = load(rows, target), _random(generator)
+    on_sum, coin = load(rows, target), load(rows, network.spare + coin_number)
     for adder in range(adders, 0, -1):
         left = network.inputs[np.uint64(start + 2 * adder - 1)]
         right = network.inputs[np.uint64(start + 2 * adder)]
@@ -210,7 +223,9 @@ def _place_token(network: Network, choice: int, rows: Words, generator: Words, l
     """Toss coins down the total's digits from its highest one, and take the first heads if that digit is set."""
     first = network.bounds[choice, 1]
     count = network.bounds[choice + 1, 1] - first
-    values, highest, above = network.spare, network.spare + count, splat(0)
+    while count and not any_lane(load(rows, network.digits[np.uint64(first)])):
+        first, count = first + 1, count - 1  # the sum has room for every move to be legal
+    values, highest, coins, above = network.spare, network.spare + count, network.spare + 2 * count, splat(0)
     for index in range(count):
         row = network.digits[np.uint64(first + index)]
         digit = load(rows, row)
@@ -222,10 +237,11 @@ def _place_token(network: Network, choice: int, rows: Words, generator: Words, l
     wanting = load(lanes, 0) & above
     enough = sum_of_words(ones_in_words(wanting)) // _LANES_PER_LOSER
     while sum_of_words(ones_in_words(wanting)) > enough:
+        _toss(generator, rows, coins, count)
         tossing = splat(0)
         for index in range(count):
             tossing |= load(rows, highest + index) & wanting
-            heads = tossing & _random(generator)
+            heads = tossing & load(rows, coins + index)
             tossing ^= heads
             heads &= load(rows, values + index)
             row = network.digits[np.uint64(first + index)]
@@ -236,27 +252,29 @@ def _place_token(network: Network, choice: int, rows: Words, generator: Words, l
 
 @inlined_no_alloc
 def _refused(network: Network, choice: int, rows: Words, generator: Words) -> Lanes:
-    """Each lane compares a random byte with its move's chance. The fraction that follows is shared by all."""
-    high, low = network.spare, network.spare + _SCALE
-    _fill_scale(rows, high, generator)
-    _fill_scale(rows, low, generator)
-    fraction = (sum_of_words(_random(generator)) >> 8) & ((1 << _FRACTION_BITS - 8) - 1)
+    """The lanes where a random fraction is below the chance of their move. They share its lowest bits.
+
+    Every chance is small, so its highest bits are zero, and are tested once for all moves.
+    """
+    zeros, scale, coins = (
+        network.choices[choice, 4] - 1,
+        network.spare,
+        network.spare + (1 << _SCALE_BITS) + 1,
+    )
+    _toss(generator, rows, coins, _SCALE_BITS + zeros + 1)
+    # The row `scale + n` gets the lanes where the next bits, as a number, are below n.
+    store(rows, scale, splat(0))
+    store(rows, scale + (1 << _SCALE_BITS), splat(-1))
+    for place in range(_SCALE_BITS):
+        step, bit = 1 << _SCALE_BITS - 1 - place, load(rows, coins + place)
+        for row in range(scale + step, scale + (1 << _SCALE_BITS), 2 * step):
+            store(rows, row, load(rows, row - step) | (load(rows, row + step) & bit))
+    shared = _FRACTION_BITS - zeros - _SCALE_BITS
+    lowest = np.int64(rows[coins + _SCALE_BITS + zeros, 0]) & (1 << shared) - 1
     first, first_row, refused = network.bounds[choice, 2], network.choices[choice, 0], splat(0)
     for move in range(network.choices[choice, 1]):
-        bound = (network.chances[np.uint64(first + move)] + fraction) >> _FRACTION_BITS - 8
-        at = high + (bound >> 4)
-        reaches = load(rows, at + 1) | (load(rows, at) & load(rows, low + (bound & 15)))
-        refused |= load(rows, first_row + move) & reaches
+        bound = network.chances[np.uint64(first + move)] + lowest >> shared
+        refused |= load(rows, first_row + move) & load(rows, scale + bound)
+    for place in range(zeros):
+        refused &= load(rows, coins + _SCALE_BITS + place)
     return refused
-
-
-@inlined_no_alloc
-def _fill_scale(rows: Words, first: int, generator: Words) -> None:
-    """Row `first + n` gets the lanes whose random hexadecimal digit is at least n."""
-    store(rows, first, splat(-1))
-    store(rows, first + 16, splat(0))
-    store(rows, first + 17, splat(0))
-    for step in (8, 4, 2, 1):
-        bit = _random(generator)
-        for row in range(first + step, first + 16, 2 * step):
-            store(rows, row, load(rows, row + step) | (load(rows, row - step) & bit))
