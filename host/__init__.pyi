@@ -1,3 +1,6 @@
+from .arena.report import ArenaReport as ArenaReport
+from .arena.tournament import read_arena as read_arena
+from .arena.tournament import run_arena as run_arena
 from .learn.training import Training as Training
 from .learn.training import train as train
 from .players.seating import seated as seated
@@ -11,7 +14,7 @@ from .search.match import Match as Match
 from .search.match import Step as Step
 from .search.match import play_match as play_match
 from .search.mcts import Search as Search
-from .search.mcts.settings import SearchSettings as SearchSettings
 from .search.player import Decision as Decision
 from .search.player import Player as Player
 from .search.player import View as View
+from .search.settings import SearchSettings as SearchSettings

@@ -28,12 +28,12 @@ if TYPE_CHECKING:
     from propnet.batch.packed import PackedNet
     from propnet.layout.drawing import Pictures
     from propnet.net.graph import Propnet
-    from propnet.state import Facts
 
 ENGINES = tuple(STAGES)
 
 _MOST_SCORES_KEPT = 4096
-_SEQUENCES, _look_up = (list, tuple), dict.__getitem__
+_SEQUENCES = list, tuple
+_NO_SHORT_CUT = AttributeError, LookupError, TypeError  # no State, one with no facts, or no role's very name
 
 
 class Game:
@@ -106,7 +106,7 @@ class Game:
 
     @property
     def packed(self) -> "PackedNet":
-        """The propnet behind `batch`, with no checks; not a stable API. On `logic`, this waits for the propnet."""
+        """The propnet behind `batch`, with no checks; not a stable API. It too waits on `logic`."""
         return self._engines.net().packed
 
     def fluents(self, state: State) -> frozenset[str]:
@@ -139,10 +139,11 @@ class Game:
         >>> game.legal_moves(start, 'o')
         ('noop',)
         """
-        if type(state) is State and state._origin is self._origin and state._facts and type(role) is str:
-            place = self._legal_at.get(role)
-            if place and (known := state._facts[place]):
+        try:
+            if state._origin is self._origin and (known := state._facts[self._legal_at[role]]):
                 return known  # type: ignore[no-any-return]
+        except _NO_SHORT_CUT:
+            pass
         seat, reasoner = self._seat(role), self._engines.now(_checked(state))
         legal = reasoner.legal(state, seat)
         if not legal and not reasoner.is_terminal(state):
@@ -155,14 +156,13 @@ class Game:
         >>> '(cell 2 2 x)' in game.fluents(game.next_state(start, ['(mark 2 2)', 'noop']))
         True
         """
-        if type(state) is State and state._origin is self._origin and state._facts:
-            step, numbers = self._stepping
-            if type(moves) in _SEQUENCES and len(moves) == len(numbers):
-                try:
-                    if facts := step(state._facts[BITS], tuple(map(_look_up, numbers, moves))):
-                        return State(None, self._origin, facts)
-                except (KeyError, TypeError):
-                    pass
+        try:
+            if state._origin is self._origin and type(moves) in _SEQUENCES:
+                bits, origin = state._facts[BITS], self._origin
+                if facts := origin.step(bits, tuple(moves)):
+                    return State(None, origin, facts)
+        except _NO_SHORT_CUT:
+            pass
         reasoner = self._engines.now(_checked(state))
         return reasoner.advance(state, self._played(reasoner, state, moves))
 
@@ -185,8 +185,11 @@ class Game:
         >>> game.is_terminal(start)
         False
         """
-        if type(state) is State and state._origin is self._origin and state._facts:
-            return state._facts[IS_TERMINAL]  # type: ignore[no-any-return]
+        try:
+            if state._origin is self._origin:
+                return state._facts[IS_TERMINAL]  # type: ignore[no-any-return]
+        except _NO_SHORT_CUT:
+            pass
         return self._engines.now(_checked(state)).is_terminal(state)
 
     def goals(self, state: State) -> tuple[int, ...]:
@@ -196,7 +199,7 @@ class Game:
         (100, 0)
         """
         if type(state) is State and state._origin is self._origin and state._facts:
-            held = self.packed.stepper.goals(state._facts[BITS])
+            held = self._origin.goals(state._facts[BITS])
             if held not in self._scores and len(self._scores) < _MOST_SCORES_KEPT:
                 self._scores[held] = self._scored(state)
             return self._scores.get(held) or self._scored(state)
@@ -239,10 +242,6 @@ class Game:
     def prepare(self) -> None:
         """Wait for all that the first playouts would wait for, so that no clock pays for it."""
         self._engines.prepare()
-
-    @functools.cached_property
-    def _stepping(self) -> "tuple[Callable[[bytes, tuple[int, ...]], Facts], list[dict[str, int]]]":
-        return self.packed.stepper.step, self._engines.net().move_numbers
 
     @functools.cached_property
     def _pictures(self) -> "Pictures":

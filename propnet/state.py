@@ -1,6 +1,6 @@
 """A position of a game."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 # On a propnet, a state has *facts*: its bits, its hash, whether it is terminal, then each role's legal moves.
@@ -12,7 +12,10 @@ HASH_MASK = 2**60 - 1
 class Origin:
     """What the states of one `Game` share. It must not keep that game, or its build, alive."""
 
-    spell: Callable[[bytes], tuple[str, ...]]  # the fluents that some bits stand for
+    # Those of its `Stepper`, from the time when a state first has facts.
+    step: Callable[[bytes, tuple[str, ...]], Facts]
+    goals: Callable[[bytes], tuple[int, ...]]
+    spell: Callable[[bytes], tuple[str, ...]]
     draw: Callable[["State"], dict[str, str]] | None = None  # by media type
 
 
@@ -35,7 +38,7 @@ class State:
 
     def __hash__(self) -> int:
         """The sum of the fluents' hashes, which bits and text can both give."""
-        return self._facts[HASH] if self._facts else sum(map(hash, self._fluents)) & HASH_MASK  # type: ignore[no-any-return]
+        return self._facts[HASH] if self._facts else sum(map(hash, self._fluents)) & HASH_MASK
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, State):
@@ -62,3 +65,8 @@ class State:
     def _repr_mimebundle_(self, **_: object) -> dict[str, str] | None:
         """How IPython and Jupyter ask for a picture."""
         return self._origin.draw(self) if self._origin and self._origin.draw else None
+
+
+def key_of(state: State) -> Hashable:
+    """For a table of one game's states: smaller and quicker than the state. One state may have two keys."""
+    return state._facts[BITS] if state._facts else state

@@ -122,7 +122,8 @@ def test_another_cpu_shares_all_but_the_playout_code(monkeypatch, change):
 
     before, other = keys(), dataclasses.replace(Target.of_this_machine(), **change)
     monkeypatch.setattr(Target, "of_this_machine", lambda: other)
-    assert [stage for stage, key in keys().items() if key != before[stage]] == ["PHASED", "NATIVE"]
+    changed = [stage for stage, key in keys().items() if key != before[stage]]
+    assert changed == ["PHASED", "NATIVE", "NATIVE_STEPS", "STEERED", "STEERED_NATIVE"]
 
 
 @posix_only

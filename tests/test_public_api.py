@@ -22,6 +22,11 @@ CALLS = [
         for name, each in inspect.getmembers(propnet.Game, inspect.isfunction)
         if name[0] != "_" and name != "prepare"
     ),
+    *(
+        each
+        for name, each in inspect.getmembers(propnet.Batch, inspect.isfunction)
+        if name[0] != "_" and name != "by_number"
+    ),
     *(host.Budget, host.Search, host.SearchSettings),
 ]
 
@@ -35,6 +40,8 @@ def test_each_public_call_has_an_example_that_holds(call, tmp_path, monkeypatch)
         "host": host,
         "game": game,
         "start": game.initial_state,
+        "batch": game.batch,
+        "states": game.batch.initial(3),
     }
     examples = doctest.DocTestParser().get_doctest(inspect.getdoc(call), names, call.__qualname__, None, 0)
     failed, tried = doctest.DocTestRunner().run(examples)
@@ -49,7 +56,7 @@ def test_the_front_doors_open_nothing_until_they_are_used():
 
 
 def test_the_manual_lists_each_name_of_the_front_doors():
-    manual = (ROOT / "docs/library.md").read_text("utf-8") + (ROOT / "docs/host.md").read_text("utf-8")
+    manual = "".join((ROOT / f"docs/{page}.md").read_text("utf-8") for page in ("library", "batch", "host"))
     assert [name for name in (*propnet.__all__, *host.__all__) if f"`{name}" not in manual] == []
 
 

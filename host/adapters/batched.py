@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from host.adapters.encoding import NONE, Encoding, GameOrName, checked_seed, step_limit
+from host.adapters.encoding import NONE, Encoding, GameOrName, Observed, checked_seed, step_limit
 from propnet import ArgumentError, Error, IllegalMoveError
-from propnet.batch.moves import SEVERAL, find_movers, read_legal
+from propnet.batch.api import States
+from propnet.batch.moves import SEVERAL, find_movers, mark_moves, read_legal
 from propnet.errors import whole_number
 from propnet.playouts import PLAYOUT_STEPS
 from propnet.support.bits import Flags, Numbers, Words
@@ -16,7 +17,7 @@ from propnet.support.loops import compiled, lowest_bit
 
 __all__ = ["SEVERAL", "BatchedEnv", "TimeStep"]
 
-_MOST_GAMES = 2**24
+_MOST_GAMES, _LARGE = 2**24, 4096
 
 
 @dataclass(frozen=True)
@@ -49,9 +50,18 @@ class BatchedEnv:
     A game is truncated after `max_steps` steps. A step that raises an error changes no game.
     """
 
-    def __init__(self, game: GameOrName, size: int, *, max_steps: int = PLAYOUT_STEPS) -> None:
+    def __init__(
+        self,
+        game: GameOrName,
+        size: int,
+        *,
+        max_steps: int = PLAYOUT_STEPS,
+        observation: Observed = "fluents",
+    ) -> None:
         self.size, self.max_steps = whole_number("size", size, 1, _MOST_GAMES), step_limit(max_steps)
-        self._encoding = encoding = Encoding(game)
+        self._encoding = encoding = Encoding(game, observation, "auto" if size >= _LARGE else "interpreter")
+        if size >= _LARGE:
+            _ = encoding.game.batch  # which starts on the machine code
         self.players, self.actions, self.features = encoding.players, encoding.actions, encoding.features
         offsets = encoding.packed.move_offsets
         self._seat_of = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
@@ -61,15 +71,19 @@ class BatchedEnv:
         )
         self._is_noop = is_action & (encoding.action_of == encoding.noop)
         self._every_player = np.tile(np.arange(len(self.players)), (self.size, 1))
-        self._first_legal = encoding.packed.view(encoding.start).legal.copy()
+        self._starts, self._first_legal = self._starting_from(None)
         self._random = np.random.default_rng()
         self._games: _Games | None = None
 
-    def reset(self, *, seed: int | None = None) -> TimeStep:
-        """Start every game again. A seed fixes chance and `random_actions` from here on."""
-        if checked_seed(seed) is not None:
+    def reset(self, *, seed: int | None = None, states: States | None = None) -> TimeStep:
+        """Start every game again. A seed fixes chance and `random_actions` from here on.
+
+        `states` has one state for all games, or one for each, to start from now and whenever that game ends.
+        """
+        seed = checked_seed(seed)
+        self._starts, self._first_legal = rows, legal = self._starting_from(states)
+        if seed is not None:
             self._random = np.random.default_rng(seed)
-        rows, legal = (np.repeat(each, self.size, 0) for each in (self._encoding.start, self._first_legal))
         memories = self._encoding.blank_memories(self.size)
         games, masks = self._arrive(rows, memories, np.zeros(self.size, np.int64), legal)
         observations = self._encoding.observations(rows, memories)
@@ -86,7 +100,7 @@ class BatchedEnv:
         if encoding.chance is not None:
             moves[:, encoding.chance] = self._random_moves(games, encoding.chance)
         does = np.zeros_like(games.legal)
-        _mark_moves(moves, does)
+        mark_moves(moves, does)
         rows, steps = packed.engine.advance(games.rows, does), games.steps + 1
         memories = encoding.remembered(games.memories, games.rows, moves)
         words = packed.engine.observe(rows)
@@ -98,8 +112,8 @@ class BatchedEnv:
         if not _score(ended, words, does.shape[1], encoding.player_of_goal, encoding.reward_of_goal, rewards):
             packed.view(rows)  # raises, naming the role and the state
         final_observations = encoding.observations(rows.take(ended, 0), memories.take(ended, 0))
-        _overwrite(ended, encoding.start[0], rows)
-        _overwrite(ended, self._first_legal[0], legal)
+        _overwrite(ended, self._starts, rows)
+        _overwrite(ended, self._first_legal, legal)
         memories[ended], steps[ended] = False, 0
 
         games, masks = self._arrive(rows, memories, steps, legal)
@@ -113,6 +127,18 @@ class BatchedEnv:
         moves = [self._random_moves(self._started(), seat) for seat in self._encoding.seats]
         actions: Numbers = self._encoding.action_of[np.stack(moves, axis=1)]
         return actions
+
+    def _starting_from(self, states: States | None) -> tuple[Words, Words]:
+        """Each game's state, and its legal moves."""
+        game = self._encoding.game
+        rows = self._encoding.start if states is None else game.batch.pack(states)
+        if len(rows) not in (1, self.size):
+            raise ArgumentError(f"{game.name}: give one state to start from, or {self.size}, not {len(rows)}")
+        if (view := game.packed.view(rows)).terminal.any():
+            raise ArgumentError(
+                f"{game.name}: the game is over in state {view.terminal.argmax()}, so none can start there"
+            )
+        return rows.repeat(self.size // len(rows), 0), view.legal.repeat(self.size // len(rows), 0)
 
     def _started(self) -> _Games:
         if self._games is None:
@@ -200,13 +226,6 @@ def _nth_moves(legal: Words, first: int, ranks: Numbers, moves: Numbers) -> None
 
 
 @compiled
-def _mark_moves(moves: Numbers, does: Words) -> None:
-    for game in range(len(moves)):
-        for seat in range(moves.shape[1]):
-            does[game, moves[game, seat] >> 6] |= np.uint64(1) << np.uint64(moves[game, seat] & 63)
-
-
-@compiled
 def _score(
     ended: Numbers,
     words: Words,
@@ -236,8 +255,8 @@ def _score(
 
 
 @compiled
-def _overwrite(games: Numbers, row: Words, rows: Words) -> None:
-    """`rows[games] = row`, which NumPy does several times more slowly."""
+def _overwrite(games: Numbers, starts: Words, rows: Words) -> None:
+    """`rows[games] = starts[games]`, which NumPy does several times more slowly."""
     for game in games:
-        for word in range(len(row)):
-            rows[game, word] = row[word]
+        for word in range(rows.shape[1]):
+            rows[game, word] = starts[game, word]

@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Iterable
-from typing import Any, Self
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from propnet.roles import chance_seat, player_roles, player_seats
 from propnet.support.bits import Flags, Numbers, Words, flags_of, to_flags
 
 GameOrName = Game | str | os.PathLike[str]
+Observed = Literal["fluents", "planes", "own_planes"]
 _MOST_STEPS = 1_000_000
 
 NONE = -1
@@ -27,8 +28,11 @@ class Encoding:
     Chance's moves are numbered apart, as *outcomes*.
     """
 
-    def __init__(self, game: GameOrName) -> None:
-        self.game, self.packed = game, packed = _grounded(game)
+    def __init__(
+        self, game: GameOrName, observation: Observed = "fluents", engine: str = "interpreter"
+    ) -> None:
+        """`engine` is for a game that is not loaded yet. Only large batches gain from machine code."""
+        self.game, self.packed = game, packed = _grounded(game, engine)
         self.start = packed.start
         if packed.view(self.start).terminal[0]:
             raise propnet.RuleError(f"{game.name}: the game is over before the first move")
@@ -62,9 +66,10 @@ class Encoding:
         self.features = packed.fluents
         if self.hidden:
             self._number_percepts()
+        self.observation, self.shape = observation, self._shape_of(observation)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Encoding, (self.game,)
+        return Encoding, (self.game, self.observation)
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
@@ -95,8 +100,24 @@ class Encoding:
 
     def observations(self, rows: Words, memories: Flags) -> Flags:
         """For each state and player; read-only, since players who all see the state share one copy of it."""
-        seen = memories if self.hidden else self.fluent_flags(rows)[:, np.newaxis]
-        return np.broadcast_to(seen, (len(rows), len(self.players), len(self.features)))
+        if self.observation == "own_planes":
+            seen = np.stack([self.game.batch.observations(rows, seat) for seat in self.seats], axis=1)
+        elif self.observation == "planes":
+            seen = self.game.batch.observations(rows)[:, np.newaxis]
+        else:
+            seen = memories if self.hidden else self.fluent_flags(rows)[:, np.newaxis]
+        return np.broadcast_to(seen, (len(rows), len(self.players), *self.shape))
+
+    def _shape_of(self, observation: Observed) -> tuple[int, ...]:
+        if observation not in get_args(Observed):
+            raise propnet.ArgumentError(
+                f"observation must be one of {get_args(Observed)}, not {observation!r}"
+            )
+        if observation == "fluents":
+            return (len(self.features),)
+        if self.hidden:
+            raise propnet.ArgumentError(f"{self.game.name} hides information, which planes would show")
+        return self.game.batch.observation_shape
 
     def _number_percepts(self) -> None:
         players = self._player_at
@@ -109,10 +130,9 @@ class Encoding:
         self.features = tuple(f"({verb} {term})" for verb, terms in parts.items() for term in terms)
 
 
-def _grounded(game: GameOrName) -> tuple[propnet.Game, PackedNet]:
+def _grounded(game: GameOrName, engine: str) -> tuple[propnet.Game, PackedNet]:
     try:
-        # Single steps run on the same programs whether or not there is machine code for playouts.
-        loaded = game if isinstance(game, propnet.Game) else propnet.load(game, engine="interpreter")
+        loaded = game if isinstance(game, propnet.Game) else propnet.load(game, engine=engine)
         return loaded, loaded.packed
     except propnet.LimitError as error:
         raise propnet.LimitError(

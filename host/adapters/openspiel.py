@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from host.adapters.batched import SEVERAL, BatchedEnv
-from host.adapters.encoding import NONE, Encoding, GameOrName, step_limit
+from host.adapters.encoding import NONE, Encoding, GameOrName, Observed, step_limit
 from host.adapters.turns import PastStep, Position, Turns
 from host.imports import needing
 from propnet import ArgumentError, Game, IllegalMoveError, RuleError
@@ -42,6 +42,7 @@ class _Entry:
     simultaneous: bool
     zero_sum: bool
     perfect_information: bool
+    observation: Observed = "fluents"
 
 
 _entries: dict[str, _Entry] = {}
@@ -54,6 +55,7 @@ def register(
     max_steps: int = PLAYOUT_STEPS,
     simultaneous: bool | None = None,
     zero_sum: bool | None = None,
+    observation: Observed = "fluents",
 ) -> str:
     """Register a game with OpenSpiel, and return its name there: by default, `gdl_` and the game's own.
 
@@ -62,7 +64,7 @@ def register(
     """
     if name is not None and (not isinstance(name, str) or not name or _NOT_IN_A_NAME.search(name)):
         raise ArgumentError(f"an OpenSpiel name has only letters, digits and underscores, unlike {name!r}")
-    max_steps, encoding = step_limit(max_steps), Encoding(game)
+    max_steps, encoding = step_limit(max_steps), Encoding(game, observation)
     found = _traits_of(encoding.game, max_steps)
     simultaneous = found.simultaneous if simultaneous is None else bool(simultaneous)
     entry = _Entry(
@@ -73,6 +75,7 @@ def register(
         simultaneous,
         found.zero_sum if zero_sum is None else bool(zero_sum),
         perfect_information=not encoding.hidden and (simultaneous or not found.simultaneous),
+        observation=observation,
     )
     _enter(entry)
     return entry.name
@@ -131,13 +134,15 @@ class Observer:
 
     def __init__(self, turns: Turns) -> None:
         self._turns = turns
-        self.tensor = np.zeros(len(turns.encoding.features), np.float32)
-        self.dict = {"observation": self.tensor}
+        self.tensor = np.zeros(math.prod(turns.encoding.shape), np.float32)
+        self.dict = {"observation": self.tensor.reshape(turns.encoding.shape)}
 
     def set_from(self, state: "SpielState", player: int) -> None:
-        self.tensor[:] = self._turns.observation(state.position, player)
+        self.tensor[:] = self._turns.observation(state.position, player).ravel()
 
     def string_from(self, state: "SpielState", player: int) -> str:
+        if not self._turns.encoding.hidden:
+            return self._turns.fluents(state.position)
         flags = self._turns.observation(state.position, player)
         return " ".join(itertools.compress(self._turns.encoding.features, flags))
 

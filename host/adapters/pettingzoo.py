@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from host.adapters.encoding import Encoding, GameOrName, checked_seed
+from host.adapters.encoding import Encoding, GameOrName, Observed, checked_seed
 from host.adapters.turns import Position, Turns
 from host.imports import needing
 from propnet import ArgumentError
@@ -26,18 +26,28 @@ Infos = dict[str, dict[str, Any]]
 _ILLEGAL_REWARD = -1.0
 
 
-def env(game: GameOrName, *, max_steps: int = PLAYOUT_STEPS, render_mode: str | None = None) -> AECEnv:
+def env(
+    game: GameOrName,
+    *,
+    max_steps: int = PLAYOUT_STEPS,
+    render_mode: str | None = None,
+    observation: Observed = "fluents",
+) -> AECEnv:
     """The turn-based environment, in the wrappers that PettingZoo's own board games have."""
-    bare = _TurnBased(Encoding(game), max_steps, render_mode)
+    bare = _TurnBased(Encoding(game, observation), max_steps, render_mode)
     strict = wrappers.AssertOutOfBoundsWrapper(wrappers.TerminateIllegalWrapper(bare, _ILLEGAL_REWARD))
     return wrappers.OrderEnforcingWrapper(strict)
 
 
 def parallel_env(
-    game: GameOrName, *, max_steps: int = PLAYOUT_STEPS, render_mode: str | None = None
+    game: GameOrName,
+    *,
+    max_steps: int = PLAYOUT_STEPS,
+    render_mode: str | None = None,
+    observation: Observed = "fluents",
 ) -> ParallelEnv:
     """The environment in which every agent acts at every step, as in GDL itself."""
-    return _Parallel(Encoding(game), max_steps, render_mode)
+    return _Parallel(Encoding(game, observation), max_steps, render_mode)
 
 
 class _Environment:
@@ -65,7 +75,7 @@ class _Environment:
         self.state_space = _flags(len(encoding.packed.fluents))
         self.action_spaces = {agent: spaces.Discrete(len(self.actions)) for agent in encoding.players}
         self.observation_spaces = {
-            agent: spaces.Dict(observation=_flags(len(self.features)), action_mask=_flags(len(self.actions)))
+            agent: spaces.Dict(observation=_flags(*encoding.shape), action_mask=_flags(len(self.actions)))
             for agent in encoding.players
         }
 
@@ -191,5 +201,5 @@ class _Parallel(_Environment, ParallelEnv):  # type: ignore[misc]
         return {agent: self._observe(agent, may_act=bool(self.agents)) for agent in self.possible_agents}
 
 
-def _flags(count: int) -> spaces.Box:
-    return spaces.Box(0, 1, (count,), np.int8)
+def _flags(*shape: int) -> spaces.Box:
+    return spaces.Box(0, 1, shape, np.int8)

@@ -74,9 +74,7 @@ class Turns:
         return position
 
     def observation(self, position: Position, player: int) -> Flags:
-        if self.encoding.hidden:
-            return self._memories(position)[0, player, :]
-        return self.encoding.fluent_flags(position.rows)[0, :]
+        return self.encoding.observations(position.rows, self._memories(position))[0, player, ...]
 
     def fluents(self, position: Position) -> str:
         return " ".join(self.encoding.packed.fluents[fluent] for fluent in to_members(position.rows[0]))

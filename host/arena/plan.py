@@ -4,27 +4,30 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 import msgspec
 
+from host.arena.openings import Opening, drawn
 from host.players import documents
 from host.players.conduct import Clocks
 from host.players.specs import PlayerSpec
-from propnet import ArgumentError
+from propnet import ArgumentError, Game
 
 MOST_PLAYERS = 64
+Pairing = Literal["round-robin", "informative"]
 
 
 class PlannedGame(msgspec.Struct, frozen=True):
     name: str
     sha256: str
     seats: int
+    openings: tuple[Opening, ...] = ()  # one for each round, and then from the first again
 
     @classmethod
-    def of(cls, name: str, rules: str, seats: int) -> Self:
-        return cls(name, hashlib.sha256(rules.encode()).hexdigest(), seats)
+    def of(cls, name: str, rules: str, seats: int, openings: tuple[Opening, ...] = ()) -> Self:
+        return cls(name, hashlib.sha256(rules.encode()).hexdigest(), seats, openings)
 
     @property
     def slug(self) -> str:
@@ -36,16 +39,18 @@ class ArenaPlan(documents.Document, frozen=True, kw_only=True):
     """All that must stay the same when a run resumes. Its number of rounds need not."""
 
     format: str = "propnet arena"
-    version: int = 2
+    version: int = 3
     games: tuple[PlannedGame, ...]
     players: tuple[str, ...]
-    pairing: Literal["round-robin", "informative"]
+    pairing: Pairing
     clocks: Clocks
     seed: int
     depth_limit: int
     engine: str
     code: dict[str, str] | None = None
     """By player, a digest of the user's files that it is made of. Version 1 has none."""
+    random_openings: int = 0
+    """Their steps, for the games that have none given. Versions 1 and 2 have no openings."""
 
     def changed_players(self, code: dict[str, str]) -> list[str]:
         return [name for name, digest in (self.code or {}).items() if code.get(name, digest) != digest]
@@ -60,8 +65,11 @@ class ArenaPlan(documents.Document, frozen=True, kw_only=True):
             if _shown(was) != _shown(now):
                 found.append(f"{field.replace('_', ' ')}: {_shown(was)}, not {_shown(now)}")
             elif field == "games":
-                changed = (a.name for a, b in zip(was, now, strict=True) if a != b)
-                found += [f"other rules for {name}" for name in changed]
+                changed = [(a.name, a.sha256 == b.sha256) for a, b in zip(was, now, strict=True) if a != b]
+                found += [
+                    f"other {'openings' if same_rules else 'rules'} for {name}"
+                    for name, same_rules in changed
+                ]
         return found
 
 
@@ -76,6 +84,16 @@ class Fixture:
     def seed(self, plan: ArenaPlan) -> int:
         digest = hashlib.sha256(repr((plan.seed, self.round, self.game, self.lineup)).encode()).digest()
         return int.from_bytes(digest[:6], "big")  # small enough for any reader of JSON
+
+    def opening(self, plan: ArenaPlan, game: Game) -> Opening:
+        """All matches of a game in one round have the same, so that each player gets each side of it."""
+        if given := plan.games[self.game].openings:
+            return given[(self.round - 1) % len(given)]
+        return (
+            drawn(game, plan.random_openings, replace(self, lineup=()).seed(plan))
+            if plan.random_openings
+            else ()
+        )
 
 
 def labels(specs: Sequence[PlayerSpec]) -> tuple[str, ...]:
@@ -119,6 +137,12 @@ def check(plan: ArenaPlan, specs: Sequence[PlayerSpec]) -> None:
                 f"{game.name} has {game.seats} seats, and {next(iter(needed))} cannot take two at once; "
                 f"name {game.seats} players"
             )
+        if max(map(len, game.openings), default=plan.random_openings) >= plan.depth_limit:
+            raise ArgumentError(f"an opening of {game.name} leaves no step within the depth limit")
+    if any(spec.is_remote for spec in specs):
+        from host.players.remote import check_clocks
+
+        check_clocks(plan.clocks)
 
 
 def _shown(value: object) -> str:

@@ -7,6 +7,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from host.arena.openings import Opening
 from host.players.conduct import GRACE_SECONDS, Clocks, PlayerError, legal_move
 from host.players.process import Begin, Choose, ChooseFrom, End, Load, Order, PlayerProcess, Prepare, WarmUp
 from host.players.record import Fault, Record, turns
@@ -143,6 +144,7 @@ class Assignment:
     clocks: Clocks
     seed: int
     depth_limit: int
+    opening: Opening = ()
 
 
 def vet(origin: Origin, spec: PlayerSpec, engine: str, left_in: str | None) -> None:
@@ -160,13 +162,14 @@ def referee(assignment: Assignment) -> Record:
     seats = player_roles(game)
     faults: list[Fault] = []
     players: list[Player] = []
-    for role in game.roles:
+    for seat, role in enumerate(game.roles):
+        given = [joint_move[seat] for joint_move in assignment.opening]
         chance, seed = RandomPlayer(game, seed=seeds.getrandbits(63)), seeds.getrandbits(63)
         if role in seats:
-            entrant = _entrant(game, assignment.specs[seats.index(role)], assignment, seed)
-            players.append(_Forfeiting(entrant, chance, faults))
+            spec = assignment.specs[seats.index(role)]
+            players.append(_Seat(_entrant(game, spec, assignment, seed), chance, faults, given))
         else:
-            players.append(chance)
+            players.append(_Seat(None, chance, faults, given))
     steps: list[Step] = []
     goals = error = None
     try:
@@ -183,6 +186,7 @@ def referee(assignment: Assignment) -> Record:
         round=assignment.round,
         seed=assignment.seed,
         clocks=assignment.clocks,
+        opening=len(assignment.opening),
         steps=turns(steps),
         rules=assignment.sheet.text,
     )
@@ -199,18 +203,23 @@ def _entrant(game: Game, spec: PlayerSpec, assignment: Assignment, seed: int) ->
     )
 
 
-class _Forfeiting(Follower):
-    """Notes a player's first fault and plays on at random in its place, so that the others can finish."""
+class _Seat(Follower):
+    """Plays a role's `opening`, and then asks its player. Chance has none.
 
-    def __init__(self, player: Follower, substitute: Player, faults: list[Fault]) -> None:
-        self._player: Follower | None = player
+    After the player's first fault it plays on at random, so that the others can finish.
+    """
+
+    def __init__(
+        self, player: Follower | None, substitute: Player, faults: list[Fault], opening: Sequence[str]
+    ) -> None:
+        self._player, self._opening = player, opening
         self._substitute, self._faults = substitute, faults
         self._step = 1
 
     def begin(self, role: str) -> None:
-        assert self._player
         try:
-            self._player.begin(role)
+            if self._player:
+                self._player.begin(role)
         except PlayerError as error:
             self._forfeit(Fault(role, 0, error.kind, error.detail))
 
@@ -231,6 +240,13 @@ class _Forfeiting(Follower):
             player.end()
 
     def _move(self, shown: State | View, role: str) -> Decision:
+        if self._step > len(self._opening):
+            return self._chosen(shown, role)
+        if self._player and not isinstance(self._player, IsolatedPlayer):
+            self._chosen(shown, role)  # a server hears of a step only when it is asked for the next
+        return Decision(self._opening[self._step - 1])
+
+    def _chosen(self, shown: State | View, role: str) -> Decision:
         spare = ask(self._substitute, shown, role)  # first, so that a dead end is blamed on the rules
         try:
             return ask(self._player, shown, role) if self._player else spare

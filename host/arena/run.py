@@ -8,10 +8,12 @@ import secrets
 import signal
 import threading
 from collections.abc import Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, ProcessPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, wait
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass, replace
 from multiprocessing.connection import Connection
+
+from loky import ProcessPoolExecutor
 
 from host.arena.plan import Fixture, resource
 from host.arena.referee import Assignment, Origin, referee, vet
@@ -37,9 +39,9 @@ class Workers:
 @contextlib.contextmanager
 def local(jobs: int) -> Iterator[Workers]:
     """The workers, and so their players, end on leaving, or when this process is killed."""
-    context = multiprocessing.get_context("spawn")  # a fork would inherit threads, and the store's lock
-    watched, lifeline = context.Pipe(duplex=False)
-    executor = ProcessPoolExecutor(jobs, context, _watch, (watched,))
+    # A fork would inherit threads and the store's lock, and `spawn` would run a user's script again.
+    watched, lifeline = multiprocessing.Pipe(duplex=False)
+    executor = ProcessPoolExecutor(jobs, initializer=_watch, initargs=(watched,))
     try:
         with watched, executor, contextlib.ExitStack() as on_failure:
             on_failure.callback(lifeline.close)  # leaving the executor would wait for the matches
@@ -110,6 +112,7 @@ class ArenaRun:
         self, store: Store, sheets: Sequence[GameSpec], specs: Sequence[PlayerSpec], workers: Workers
     ) -> None:
         self._store, self._sheets, self._specs, self._workers = store, sheets, specs, workers
+        self._games = [replace(sheet, engine="logic").load() for sheet in sheets]
         self._origin = Origin(secrets.token_hex(8), os.getcwd())
         self._under_way: dict[Future[Record], Fixture] = {}
 
@@ -170,6 +173,7 @@ class ArenaRun:
             clocks=plan.clocks,
             seed=fixture.seed(plan),
             depth_limit=plan.depth_limit,
+            opening=fixture.opening(plan, self._games[fixture.game]),
         )
         self._store.engage([spec.kind for spec in specs if spec.is_remote], assignment.match)
         self._under_way[self._workers.executor.submit(referee, assignment)] = fixture

@@ -39,6 +39,10 @@ class Store:
         self.folder = folder
         self.plan = documents.read(folder / _PLAN, ArenaPlan)
 
+    def files(self) -> Iterator[Path]:
+        yield from (self.folder / name for name in (_PLAN, _ENGAGEMENTS))
+        yield from (self.folder / _MATCHES).glob("*.json")
+
     def results(self) -> list[Result]:
         return [self._result(path) for path in sorted((self.folder / _MATCHES).glob("[!.]*.json"))]
 

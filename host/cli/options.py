@@ -140,10 +140,6 @@ def clock(text: str) -> float:
     return seconds(text)
 
 
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 class _Notes(logging.Handler):
     """Tells the user what is logged, such as that a game is on a slower engine."""
 
@@ -198,8 +194,3 @@ def add_clocks(parser: argparse.ArgumentParser, whose: str) -> None:
         "--play-clock",
         f"{whose} time for a move (default: {Clocks.play:g}, or more if a player's `time` is longer)",
     )
-
-
-def clocks(arguments: argparse.Namespace, specs: Sequence[PlayerSpec]) -> Clocks:
-    longest = max([Clocks.play, *(float(math.ceil(spec.options.get("time", 0))) for spec in specs)])
-    return Clocks(arguments.start_clock, arguments.play_clock or min(longest, float(LONGEST_CLOCK)))

@@ -7,7 +7,7 @@ import math
 import random
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any
 
 from host.search.budget import MOST_DEPTH, Budget
@@ -23,6 +23,7 @@ from host.search.minimax import (
 )
 from host.search.player import Player, RandomPlayer
 from host.search.sampling import Sampler
+from host.search.settings import SearchSettings, expected
 from propnet import ArgumentError, Game
 from propnet.playouts import DEPTH_LIMIT, MOST_THREADS, PLAYOUT_STEPS
 
@@ -91,16 +92,22 @@ def _budget(options: Options) -> Budget | None:
 
 def _mcts(game: Game, options: Options, setup: Setup) -> Player:
     from host.search.mcts import MctsPlayer
-    from host.search.mcts.settings import SearchSettings
     from host.search.source import CpuSource
 
-    source = setup.source
+    source, given = setup.source, {name: options[name] for name in _SETTINGS if name in options}
+    settings = SearchSettings(**{"depth_limit": setup.depth_limit, **given})
+    if "evaluator" in options:
+        if source or options.keys() & {"threads", *_CUT}:
+            raise ArgumentError(
+                "with an evaluator, mcts plays no playouts: it takes no threads, port, weights or cut"
+            )
+        evaluator = functools.partial(find_evaluation(options["evaluator"]), game)
+        return MctsPlayer(game, _budget(options), seed=setup.seed, settings=settings, evaluator=evaluator)
     if "weights" in options or "cut" in options:
         from host.search.learned import cut_source
 
         source = cut_source(game, options, source)
     source = source or CpuSource(game, threads=options.get("threads", 1))
-    settings = SearchSettings(depth_limit=setup.depth_limit)
     return MctsPlayer(game, _budget(options), source, seed=setup.seed, settings=settings)
 
 
@@ -139,6 +146,17 @@ def _up_to(most: int) -> Option:
     return Option(_positive(int, most + 1), f"a whole number from 1 to {most}")
 
 
+def _setting(name: str) -> Option:
+    def parse(text: str) -> float:
+        value: float = type(getattr(SearchSettings, name))(text)
+        SearchSettings(**{name: value})  # type: ignore[arg-type]
+        return value
+
+    return Option(parse, expected(name))
+
+
+_SETTINGS = {field.name: _setting(field.name) for field in fields(SearchSettings)}
+_FUNCTION = Option(_importable, "a function's name, as module:function")
 _BUDGET = {
     "time": Option(_positive(float), "a positive number of seconds"),
     "playouts": Option(_positive(int), "a positive whole number"),
@@ -148,14 +166,16 @@ _CUT = {**_WEIGHTS, "cut": _up_to(PLAYOUT_STEPS)}
 _HORIZON = {
     "time": _BUDGET["time"],
     "depth": _up_to(MOST_DEPTH),
-    "eval": Option(_importable, "a function's name, as module:function"),
+    "eval": _FUNCTION,
     "samples": _up_to(_MOST_SAMPLES),
     **_WEIGHTS,
 }
 
 KINDS: Mapping[str, PlayerKind] = {
     "random": PlayerKind({}, _random, needs_the_state=False),
-    "mcts": PlayerKind({**_BUDGET, "threads": _up_to(MOST_THREADS), **_CUT}, _mcts),
+    "mcts": PlayerKind(
+        {**_BUDGET, "threads": _up_to(MOST_THREADS), **_CUT, "evaluator": _FUNCTION, **_SETTINGS}, _mcts
+    ),
     "flat": PlayerKind(_BUDGET, _flat),
     "sampling": PlayerKind(
         {"time": _BUDGET["time"], "visits": _BUDGET["playouts"], "worlds": _up_to(100_000)},

@@ -199,7 +199,7 @@ def _move_text(answer: object) -> str:
 
 def _import_code(spec: PlayerSpec) -> None:
     if spec.is_own:
-        find_own(spec.kind)
+        find_own(spec.kind, spec.arguments)
     elif spec.imports_code:
         spec.without_board().create(propnet.load(_WARM_UP_GAME, engine="logic"))
 

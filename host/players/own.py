@@ -6,7 +6,7 @@ import importlib.util
 import inspect
 import os
 import sysconfig
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from importlib.machinery import PathFinder
 from pathlib import Path
 
@@ -15,17 +15,50 @@ from host.search.player import Player
 from propnet import ArgumentError, Game
 
 _OURS = ("propnet", "host", "gdl_games")
+_NAMED, _EMPTY = (
+    (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY),
+    inspect.Parameter.empty,
+)
 
 
-def find_own(name: str) -> Callable[..., Player]:
-    return find(name, "player", "class")
-
-
-def create_own(name: str, game: Game, seed: int | None) -> Player:
-    """Call the class with the game, and with `seed` if it has a parameter of that name."""
-    make = find_own(name)
+def find_own(name: str, arguments: Mapping[str, str]) -> Callable[[Game, int | None], Player]:
+    """A call of the class with the game, its options, and `seed` if it has a parameter of that name."""
+    make = find(name, "player", "class")
     try:
-        player = make(game, seed=seed) if "seed" in inspect.signature(make).parameters else make(game)
+        parameters = inspect.signature(make).parameters
+    except ValueError as error:
+        raise ArgumentError(f"cannot make the player {name} from a game: {error}") from None
+    known = [key for key, each in list(parameters.items())[1:] if each.kind in _NAMED]
+    takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+    if not takes_any and (unknown := arguments.keys() - known):
+        raise ArgumentError(f"{name} has no option {min(unknown)!r}; it takes {', '.join(known) or 'none'}")
+    if missing := [
+        key for key in known if parameters[key].default is _EMPTY and key not in {"seed", *arguments}
+    ]:
+        raise ArgumentError(f"{name} needs its option {missing[0]}, as in {name}:{missing[0]}=1")
+    values = {
+        key: text if key in parameters and _is_text(parameters[key]) else literal(text)
+        for key, text in arguments.items()
+    }
+    return lambda game, seed: make(game, **({"seed": seed} if "seed" in parameters else {}) | values)
+
+
+def _is_text(parameter: inspect.Parameter) -> bool:
+    return parameter.annotation in (str, "str") or isinstance(parameter.default, str)
+
+
+def literal(text: str) -> object:
+    """A number, True, False or None where the text spells one, and otherwise the text."""
+    for number in (int, float):
+        with contextlib.suppress(ValueError):
+            return number(text)
+    return {"true": True, "false": False, "none": None}.get(text.lower(), text)
+
+
+def create_own(name: str, arguments: Mapping[str, str], game: Game, seed: int | None) -> Player:
+    make = find_own(name, arguments)
+    try:
+        player = make(game, seed)
     except Exception as error:
         raise ArgumentError(f"cannot make the player {name} from a game: {describe(error)}") from error
     if game.hides_information:

@@ -34,7 +34,7 @@ class Record(documents.Document, frozen=True, kw_only=True):
     """Every tuple but `steps` and `faults` has one entry a role."""
 
     format: str = "propnet match"
-    version: int = 1
+    version: int = 2
     game: str
     roles: tuple[str, ...]
     players: tuple[str | None, ...]  # None for the role that chance plays
@@ -44,6 +44,7 @@ class Record(documents.Document, frozen=True, kw_only=True):
     round: int | None = None
     seed: int | None = None
     clocks: Clocks | None = None
+    opening: int = 0  # so many of the first steps were given, not chosen; version 1 has none
     steps: tuple[RecordedMoves, ...]
     rules: str
 

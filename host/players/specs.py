@@ -1,4 +1,4 @@
-"""The one way to name a player: `human`, `mcts:time=0.5,threads=2`, `http://host:9147`, `module:Class`.
+"""The one way to name a player: `human`, `mcts:time=0.5,threads=2`, `http://host:9147`, `module:Class:tau=5`.
 
 Reading a name imports nothing and contacts nobody.
 """
@@ -6,16 +6,19 @@ Reading a name imports nothing and contacts nobody.
 from __future__ import annotations
 
 import hashlib
+import math
 import os
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
+from host.ggp.messages import LONGEST_CLOCK
 from host.players.built_in import KINDS, Option, Setup
-from host.players.own import create_own, files_behind
+from host.players.conduct import Clocks
+from host.players.own import create_own, files_behind, literal
 from host.players.people import Dialogue, HumanPlayer
 from host.search.player import Player
 from propnet import ArgumentError, Game, loads
@@ -28,7 +31,7 @@ if TYPE_CHECKING:
 GGP_PORT = 9147
 
 _DOTTED = r"[^\W\d]\w*(?:\.[^\W\d]\w*)*"
-_IMPORTABLE = re.compile(f"{_DOTTED}:{_DOTTED}")
+_OWN = re.compile(f"({_DOTTED}:{_DOTTED})(?::(.*))?", re.DOTALL)
 
 
 def _port(text: str) -> str:
@@ -58,32 +61,36 @@ _OPTIONS: dict[str, Mapping[str, Option]] = {"human": {}} | {
 class PlayerSpec:
     kind: str  # a built-in player's name, `human`, a URL or `module:Class`
     options: Mapping[str, Any]
+    arguments: Mapping[str, str] = field(
+        default_factory=dict
+    )  # the options of a user's class, which are its own
 
     @classmethod
     def parse(cls, text: str) -> PlayerSpec:
+        if not isinstance(text, str):
+            raise ArgumentError(
+                f"a player is given by its name, as in 'mcts' or 'module:Class', not {text!r:.100}"
+            )
         text = text.strip()
         kind, colon, settings = text.partition(":")
         if settings.startswith("//"):
             return cls(_url(text), {})
         if kind not in _OPTIONS:
-            if _IMPORTABLE.fullmatch(text):
-                return cls(text, {})
+            if own := _OWN.fullmatch(text):
+                return cls(own[1], {}, {} if own[2] is None else _own_arguments(own[1], own[2]))
             raise ArgumentError(
                 f"no player is called {kind!r}; the players are {', '.join(_OPTIONS)}, "
                 "http://HOST:PORT for a GGP server, and module:Class for your own"
             )
-        options: dict[str, Any] = {}
-        for setting in settings.split(",") if colon else ():
-            name, _, value = (part.strip() for part in setting.partition("="))
-            if name in options:
-                raise ArgumentError(f"{kind} is given {name} twice")
-            options[name] = _parse_option(kind, name, value)
+        options = {
+            name: _parse_option(kind, name, value) for name, value in _split(kind, settings).items() if colon
+        }
         if "baud" in options and "port" not in options:
             raise ArgumentError(f"{kind} is given a baud, but no port")
         return cls(kind, options)
 
     def __str__(self) -> str:
-        settings = ",".join(f"{name}={value}" for name, value in self.options.items())
+        settings = ",".join(f"{name}={value}" for name, value in {**self.options, **self.arguments}.items())
         return f"{self.kind}:{settings}" if settings else self.kind
 
     @property
@@ -97,7 +104,11 @@ class PlayerSpec:
 
     @property
     def imports_code(self) -> bool:
-        return self.is_own or "eval" in self.options
+        return self._code is not None
+
+    @property
+    def _code(self) -> str | None:
+        return self.kind if self.is_own else self.options.get("eval", self.options.get("evaluator"))
 
     @property
     def can_use_a_board(self) -> bool:
@@ -106,10 +117,9 @@ class PlayerSpec:
     @property
     def files(self) -> list[Path]:
         """The user's files that it is made of: code and weights."""
-        code = self.kind if self.is_own else self.options.get("eval")
-        paths = list(files_behind(code.partition(":")[0])) if code else []
-        if "weights" in self.options:
-            paths.append(Path(os.path.expanduser(self.options["weights"])))
+        paths = list(files_behind(self._code.partition(":")[0])) if self._code else []
+        if weights := self.options.get("weights", self.arguments.get("weights")):
+            paths.append(Path(os.path.expanduser(weights)))
         return [path for path in paths if path.is_file()]
 
     @property
@@ -150,11 +160,44 @@ class PlayerSpec:
                 game, self.without_board().options, Setup(seed, source, depth_limit)
             )
         if self.is_own:
-            return create_own(self.kind, game, seed)
+            return create_own(self.kind, self.arguments, game, seed)
         if dialogue is None:
             raise ArgumentError("a human player needs a dialogue")
 
         return HumanPlayer(game, dialogue)
+
+
+def clocks_for(specs: Sequence[PlayerSpec], start: float, play: float | None) -> Clocks:
+    """Unless it is given, the play clock has room for the longest `time` of any player."""
+    for clock in (start, play or 1):
+        if not (isinstance(clock, int | float) and 0 < clock <= LONGEST_CLOCK):
+            raise ArgumentError(
+                f"a clock must be a positive number of seconds, up to {LONGEST_CLOCK:,}, not {clock!r}"
+            )
+    times = (literal(str({**spec.options, **spec.arguments}.get("time", 0))) for spec in specs)
+    longest = max([Clocks.play, *(each for each in times if isinstance(each, int | float))])
+    return Clocks(float(start), float(play or math.ceil(min(longest, LONGEST_CLOCK))))
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _split(kind: str, settings: str) -> dict[str, str]:
+    found = {}
+    for setting in settings.split(","):
+        name, _, value = (part.strip() for part in setting.partition("="))
+        if name in found:
+            raise ArgumentError(f"{kind} is given {name} twice")
+        found[name] = value
+    return found
+
+
+def _own_arguments(kind: str, settings: str) -> dict[str, str]:
+    arguments = _split(kind, settings)
+    if not all(name.isidentifier() and value and value.isprintable() for name, value in arguments.items()):
+        raise ArgumentError(f"{kind} takes options as name=value, with commas between them, not {settings!r}")
+    return arguments
 
 
 def _url(text: str) -> str:

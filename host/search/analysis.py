@@ -35,6 +35,8 @@ class Analysis:
     """The steps that a player of the minimax family looked ahead. Its `visits` count nodes."""
     cut: int = 0
     """The playouts that reached the depth limit, and so were scored halfway between the goals."""
+    evaluations: int = 0
+    """The states that an evaluator was given."""
 
     @property
     def playouts_per_second(self) -> float:

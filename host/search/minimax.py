@@ -5,10 +5,10 @@ import itertools
 import math
 import numbers
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, TypeVar
 
 from host.imports import describe, find
 from host.scoring import Scale
@@ -18,6 +18,7 @@ from host.search.player import Decision, TimedPlayer
 from host.search.sampling import Sampler
 from propnet import ArgumentError, Game, State
 from propnet.roles import chance_seat
+from propnet.state import key_of
 from propnet.support.deadline import Deadline, OutOfTimeError
 
 Evaluation = Callable[[Game, State, str], float]
@@ -25,32 +26,31 @@ Evaluation = Callable[[Game, State, str], float]
 
 
 JointMove = tuple[str, ...]
+_Item = TypeVar("_Item", str, JointMove)
 # An estimate stays this far inside the scale, so that its two ends always mean a certain result.
 _MARGIN = 1e-6
 # A propnet plays many games for the price of one, and `logic` does not.
 _SAMPLES, _SAMPLES_ON_LOGIC = 256, 4
+_PLAIN = int, float
 
 
-def find_evaluation(name: str) -> Evaluation:
+def find_evaluation(name: str) -> Callable[..., Any]:
     """Import the function. Whatever goes wrong in it comes out as an error that names it."""
     function = find(name, "evaluation", "function")
 
-    def evaluate(game: Game, state: State, role: str) -> float:
+    def evaluate(*arguments: object) -> Any:
         try:
-            value: float = function(game, state, role)
+            return function(*arguments)
         except Exception as error:
             raise ArgumentError(f"the evaluation {name} failed: {describe(error)}") from error
-        return value
 
     return evaluate
 
 
-def _checked(value: object, scale: Scale) -> float:
-    if not (isinstance(value, numbers.Real) and scale.low <= float(value) <= scale.high):
-        raise ArgumentError(
-            f"an evaluation must return a number from {scale.low} to {scale.high}, not {value!r:.100}"
-        )
-    return float(value)
+def _refusal(value: object, scale: Scale) -> ArgumentError:
+    return ArgumentError(
+        f"an evaluation must return a number from {scale.low} to {scale.high}, not {value!r:.100}"
+    )
 
 
 class Lookahead(ABC):
@@ -73,13 +73,14 @@ class Lookahead(ABC):
     def _own_moves(self, state: State) -> Sequence[str]:
         return self._game.legal_moves(state, self._role)
 
-    def _choices(self, state: State, move: str) -> list[Sequence[str]]:
-        """Each role's moves, given ours."""
-        game = self._game
-        return [(move,) if role == self._role else game.legal_moves(state, role) for role in game.roles]
+    def _choices(self, state: State) -> list[Sequence[str]]:
+        """Each role's moves."""
+        return [self._game.legal_moves(state, role) for role in self._game.roles]
 
-    def _joint_moves(self, state: State, move: str) -> Iterator[tuple[str, ...]]:
-        return itertools.product(*self._choices(state, move))
+    def _given(self, state: State, move: str) -> list[Sequence[str]]:
+        choices = self._choices(state)
+        choices[self._seat] = (move,)
+        return choices
 
     def _child(self, state: State, joint_move: Sequence[str]) -> State:
         self._deadline.check()
@@ -93,14 +94,22 @@ class Lookahead(ABC):
         if depth:
             return None
         self.guesses += 1
-        return min(max(self._estimate(state), self.scale.low + _MARGIN), self.scale.high - _MARGIN)
-
-    def _estimate(self, state: State) -> float:
-        if callable(self._evaluation):
-            return _checked(self._evaluation(self._game, state, self._role), self.scale)
-        goals = self._sampler.mean_goals(state, self._evaluation, self._deadline)
-        self.playouts += self._evaluation
-        return goals[self._seat]
+        (low, high), evaluation = self.scale, self._evaluation
+        if callable(evaluation):
+            value = evaluation(self._game, state, self._role)
+            # Asking an abstract class takes as long as a step does.
+            if not ((type(value) in _PLAIN or isinstance(value, numbers.Real)) and low <= value <= high):
+                raise _refusal(value, self.scale)
+        else:
+            value = self._sampler.mean_goals(state, evaluation, self._deadline)[self._seat]
+            self.playouts += evaluation
+        return (
+            low + _MARGIN
+            if value < low + _MARGIN
+            else high - _MARGIN
+            if value > high - _MARGIN
+            else float(value)
+        )
 
 
 class Minimax(Lookahead):
@@ -110,7 +119,7 @@ class Minimax(Lookahead):
     """
 
     def move_value(self, state: State, move: str, depth: int, to_beat: float = 0) -> float:
-        joint_moves = self._joint_moves(state, move)
+        joint_moves = itertools.product(*self._given(state, move))
         return min([self._value(self._child(state, each), depth - 1) for each in joint_moves])
 
     def _value(self, state: State, depth: int) -> float:
@@ -131,7 +140,7 @@ class Expectiminimax(Minimax):
         seat = chance_seat(self._game)
         if seat is None or seat == self._seat:
             return super().move_value(state, move, depth)
-        choices = self._choices(state, move)
+        choices = self._given(state, move)
         outcomes, means = choices.pop(seat), []
         for players in itertools.product(*choices):
             values = []
@@ -155,73 +164,81 @@ class Expectiminimax(Minimax):
         return value
 
 
-class _Entry(NamedTuple):
-    depth: int
-    low: float
-    high: float
-    guessed: bool  # Whether the bounds rest on the horizon. If not, they hold for any greater depth too.
-    best: JointMove | None  # our best move and its best answer, to be tried first next time
-
-    def answers(self, depth: int, alpha: float, beta: float) -> bool:
-        applies = self.depth == depth or (self.depth < depth and not self.guessed)
-        return applies and (self.low == self.high or self.low >= beta or self.high <= alpha)
+# The depth searched; the lowest and the highest that the value can be; whether those rest on the horizon
+# (if not, they hold at any greater depth too); and our best move with its best answer, to try first.
+_Entry = tuple[int, float, float, bool, JointMove | None]
 
 
 class AlphaBeta(Lookahead):
     """A value at or beyond an edge of the window from `alpha` to `beta` is only a bound."""
 
     @functools.cached_property
-    def _table(self) -> dict[State, _Entry]:
+    def _table(self) -> dict[Hashable, _Entry]:
         return {}
 
     def move_value(self, state: State, move: str, depth: int, to_beat: float) -> float | None:
         if to_beat == self.scale.high:
             return None
-        value, _ = self._answer(state, move, depth, to_beat, self.scale.high, None)
+        value, _ = self._answer(state, self._given(state, move), depth, to_beat, self.scale.high, None)
         return value if value > to_beat or value == self.scale.low else None
 
     def _value(self, state: State, depth: int, alpha: float, beta: float) -> float:
-        known = self._table.get(state)
-        if known and known.answers(depth, alpha, beta):
-            self.guesses += known.guessed
-            return known.high if known.high <= alpha else known.low
-        guesses, best = self.guesses, None
+        table, hint, best = self._table, None, None
+        if known := table.get(key := key_of(state)):
+            searched, low, high, guessed, hint = known
+            applies = searched == depth or (searched < depth and not guessed)
+            if applies and (low == high or low >= beta or high <= alpha):
+                self.guesses += guessed
+                return high if high <= alpha else low
+        guesses = self.guesses
         if (value := self._leaf_value(state, depth)) is not None:
             low = high = value
         else:
-            value, hint = -math.inf, known.best if known else None
-            for move in sorted(self._own_moves(state), key=lambda each: not hint or each != hint[self._seat]):
-                worth, answer = self._answer(state, move, depth, max(alpha, value), beta, hint)
+            value, choices, seat = -math.inf, self._choices(state), self._seat
+            for move in _first(hint[seat], choices[seat]) if hint else choices[seat]:
+                choices[seat] = (move,)
+                worth, answer = self._answer(
+                    state, choices, depth, alpha if alpha > value else value, beta, hint
+                )
                 if worth > value:
                     value, best = worth, answer
-                if value >= beta:
-                    break
+                    if value >= beta:
+                        break
             low = value if value > alpha else self.scale.low
             high = value if value < beta else self.scale.high
-        if len(self._table) >= self._table_room:
-            self._table.clear()
-        self._table[state] = _Entry(depth, low, high, self.guesses > guesses, best)
+        if len(table) >= self._table_room:
+            table.clear()
+        table[key] = depth, low, high, self.guesses > guesses, best
         return value
 
     def _answer(
-        self, state: State, move: str, depth: int, alpha: float, beta: float, hint: JointMove | None
+        self,
+        state: State,
+        choices: list[Sequence[str]],
+        depth: int,
+        alpha: float,
+        beta: float,
+        hint: JointMove | None,
     ) -> tuple[float, JointMove]:
-        """The worst that the other roles can do to `move`."""
-        value = math.inf
+        """The worst that the other roles can do to our one move among `choices`."""
+        value, seat = math.inf, self._seat
         worst: JointMove = ()
-        for joint_move in self._answers(state, move, hint):
-            worth = self._value(self._child(state, joint_move), depth - 1, alpha, min(beta, value))
+        joint_moves: Iterable[JointMove] = itertools.product(*choices)
+        if hint:
+            joint_moves = _first((*hint[:seat], choices[seat][0], *hint[seat + 1 :]), joint_moves)
+        for joint_move in joint_moves:
+            worth = self._value(
+                self._child(state, joint_move), depth - 1, alpha, beta if beta < value else value
+            )
             if worth < value:
                 value, worst = worth, joint_move
-            if value <= max(alpha, self.scale.low):
-                break
+                if value <= alpha or value <= self.scale.low:
+                    break
         return value, worst
 
-    def _answers(self, state: State, move: str, hint: JointMove | None) -> Iterator[JointMove]:
-        if hint is None:
-            return self._joint_moves(state, move)
-        first = (*hint[: self._seat], move, *hint[self._seat + 1 :])
-        return itertools.chain([first], (each for each in self._joint_moves(state, move) if each != first))
+
+def _first(favourite: _Item, items: Iterable[_Item]) -> Iterator[_Item]:
+    return itertools.chain([favourite], filter(favourite.__ne__, items))
 
 
 class DeepeningPlayer(TimedPlayer):

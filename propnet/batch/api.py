@@ -4,7 +4,7 @@ import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -107,12 +107,12 @@ class Batch:
             rows = words_of(rows)
         if rows.dtype != np.uint64 or rows.shape[1:] != (words,):
             raise ArgumentError(
-                f"{self._name}: states must be a list of State, an array of uint64 of shape (n, {words}), or one "
-                f"of bool of shape (n, {len(self.fluents)}); not {rows.dtype} of shape {rows.shape}"
+                f"{self._name}: states must be a list of State, an array of uint64 of shape (n, {words}), "
+                f"or one of bool of shape (n, {len(self.fluents)}); not {rows.dtype} of shape {rows.shape}"
             )
         if (wrong := rows & self._fixed != self._required).any():
             raise ArgumentError(f"{self._name}: row {wrong.any(axis=1).argmax()} is no state of this game")
-        return np.require(rows, requirements="CAW")
+        return np.require(rows, requirements=["C", "A", "W"])
 
     def unpack(self, states: States) -> list[State]:
         """A `State` for each row.
@@ -147,7 +147,7 @@ class Batch:
         return self._look(states).view.goals.copy()
 
     def movers(self, states: States) -> Numbers:
-        """For each state, the player with a choice or, if none has, a move other than `noop`. -1 if several have.
+        """In each state, the player with a choice, or else a move other than `noop`; -1 if several have.
 
         >>> batch.movers(states).tolist()
         [0, 0, 0]
@@ -216,7 +216,7 @@ class Batch:
     @functools.cached_property
     def _planes(self) -> Planes | None:
         grid = grid_of(self._game, self.fluents)
-        return grid and Planes(self._game, grid, self.fluents)
+        return Planes(self._game, grid, self.fluents) if grid else None
 
     @property
     def planes(self) -> tuple[str, ...]:
@@ -240,7 +240,7 @@ class Batch:
         if isinstance(side, str) and side == "mover":
             if SEVERAL in (sides := self.movers(states)):
                 raise ArgumentError(
-                    f"{self._name}: in state {sides.argmin()}, several players move; give a role's index as the side"
+                    f"{self._name}: in state {sides.argmin()}, several players move; name a side"
                 )
         elif side is not None:
             sides = as_array("side", side)
@@ -267,8 +267,8 @@ class Batch:
     ) -> BatchPlayouts:
         """Play `count` games out from each state, with moves drawn in proportion to `weights`.
 
-        `weights` has a number for each role and move, or for each move. `each_game` asks for every game's goals
-        and length, `record` for its moves too, and `statistics` for each move's count and sum of goals.
+        `weights` has a number for each role and move, or for each move. `each_game` asks for each game's
+        goals and length, `record` for its moves too, and `statistics` for each move's count and goal sum.
 
         >>> found = batch.playouts(states, 100_000, statistics="total", seed=1)
         >>> batch.moves[(found.move_goal_sums / found.move_counts)[0].argmax()]
@@ -308,6 +308,10 @@ class Batch:
             found = replace(found, move_counts=counts, move_goal_sums=goal_sums)
         return found
 
+    def by_number(self, table: NDArray[np.float64]) -> NDArray[np.float64]:
+        """From last axes of roles and moves to one of the net's own numbers; not a stable API."""
+        return table[..., self._seat_of, self._index_of]
+
     def _look(self, states: States) -> _Seen:
         """A caller asks several things about the same states, and the rules need to run only once."""
         rows, last = self.pack(states), self._last
@@ -332,7 +336,7 @@ class Batch:
         table = checked_weights(
             self._name, "weights", weights, self._number_of.shape, self._number_of.shape[1:]
         )
-        own = np.broadcast_to(table, self._number_of.shape)[self._seat_of, self._index_of]
+        own = self.by_number(np.broadcast_to(table, self._number_of.shape))
         own[self._seat_of == self._chance] = 1  # or the dice would be loaded, and the game another one
         for seat in np.unique(self._seat_of):
             if not own[self._seat_of == seat].any():
@@ -345,7 +349,7 @@ class Batch:
         """The counts, then the sums of goals."""
         found = np.zeros((2, len(report.code_sums), *self._number_of.shape), np.int64)
         codes, seats = np.nonzero(meanings != NO_MOVE)
-        places = slice(None), seats, self._index_of[meanings[codes, seats]]
+        places: Any = slice(None), seats, self._index_of[meanings[codes, seats]]
         np.add.at(found[0], places, report.code_sums[:, codes, 0])
         np.add.at(found[1], places, report.code_sums[:, codes, 1 + seats])
         return found

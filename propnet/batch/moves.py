@@ -115,3 +115,10 @@ def find_movers(
             chooser = player if has_choice else chooser
             forced = forced if is_noop[last_moves[game, seats[player]]] else player
         movers[game] = forced if choosers == 0 else chooser if choosers == 1 else SEVERAL
+
+
+@compiled
+def mark_moves(moves: Numbers, does: Words) -> None:
+    for game in range(len(moves)):
+        for seat in range(moves.shape[1]):
+            does[game, moves[game, seat] >> 6] |= np.uint64(1) << np.uint64(moves[game, seat] & 63)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from propnet.batch.moves import LegalMoves
+from propnet.batch.moves import LegalMoves, mark_moves
 from propnet.circuit.rules import Rules
 from propnet.cpu.engine import Engine, FaultyStateError, PlayoutJob
 from propnet.cpu.lower.scalar_net import ScalarNet
@@ -58,7 +58,7 @@ class PackedNet:
         self._steered = steered
         self.rules, self.engine, self._name, self._origin = rules, engine, name, origin
         self.stepper = Stepper(net, rules.vocabulary)
-        origin.spell = self.stepper.spell
+        origin.step, origin.goals, origin.spell = self.stepper.step, self.stepper.goals, self.stepper.spell
         self._vocabulary = vocabulary = rules.vocabulary
         self.fluents, self.moves = vocabulary.fluents, vocabulary.moves
         self.move_offsets = np.array(vocabulary.move_offsets, np.int64)
@@ -196,9 +196,7 @@ class PackedNet:
 
     def _does(self, moves: Numbers) -> Words:
         does = np.zeros((len(moves), self._legal_words), np.uint64)
-        every_state = np.arange(len(moves))
-        for column in moves.T:
-            does[every_state, column >> 6] |= np.uint64(1) << (column & 63).astype(np.uint64)
+        mark_moves(np.ascontiguousarray(moves, np.int64), does)
         return does
 
     def _fault(self, row: Words) -> RuleError:

@@ -186,6 +186,6 @@ def single_step(rules: Rules, passes: Sequence[Pass] = PASSES) -> Circuit:
 
 
 def steered_passes(*, phased: bool) -> list[Pass]:
-    """For steps that give `legal` and take `does`. Their picker is outside, and dear, so phases pay sooner."""
+    """For steps that give `legal` and take `does`. Their picker costs more, so phases pay sooner."""
     phases = Pass("phases", functools.partial(_find_phases, wires_per_move=16 * WIRES_PER_MOVE))
     return [phases] * phased + _given_moves(without("phases"))

@@ -39,6 +39,7 @@ from propnet.support.objects import (
     int_of,
     is_null,
     item_of,
+    length_of,
     new_bool,
     new_bytes,
     new_int,
@@ -46,6 +47,7 @@ from propnet.support.objects import (
     null,
     release,
     retain,
+    value_of,
     words_in,
 )
 
@@ -65,11 +67,11 @@ class _Tables(NamedTuple):
 
 
 class Stepper:
-    """A state's *bits* are the bytes of its row of words. Their length, and the moves', is not checked."""
+    """A state's *bits* are the bytes of its row of words. Their length is not checked."""
 
     look: Callable[[bytes], Facts]
-    step: Callable[[bytes, tuple[int, ...]], Facts]
-    """The facts after a move for each role, given by number. They are empty if one is not legal."""
+    step: Callable[[bytes, tuple[str, ...]], Facts]
+    """The facts after a move for each role. Empty unless each is legal, and has the sheet's spelling."""
     goals: Callable[[bytes], tuple[int, ...]]
     """The numbers of all that hold."""
     spell: Callable[[bytes], tuple[str, ...]]
@@ -77,8 +79,13 @@ class Stepper:
     def __init__(self, net: ScalarNet, vocabulary: Vocabulary) -> None:
         zones, fluents = net.zones[0].astype(np.int64), vocabulary.fluents
         tables = _Tables(
-            *(zones, net.move_offsets, np.array([hash(fluent) for fluent in fluents], np.int64)),
-            *(net.first_wire, net.wires, net.false_inputs.copy(), net.values.copy()),
+            zones=zones,
+            move_offsets=net.move_offsets,
+            hashes=np.array([hash(fluent) for fluent in fluents], np.int64),
+            first_wire=net.first_wire,
+            wires=net.wires,
+            false_inputs=net.false_inputs.copy(),
+            values=net.values.copy(),
             stale=np.zeros_like(net.values),
             does=np.zeros(zones[BEFORE_MOVE] - zones[DOES], np.uint64),
         )
@@ -94,7 +101,9 @@ class Stepper:
                 call if getattr(sys, "_is_gil_enabled", lambda: True)() else functools.partial(_alone, call)
             )
 
-        self.look, self.step = bound(_look, vocabulary.moves, 1), bound(_step, vocabulary.moves, 2)
+        moves, seats = vocabulary.moves, range(len(vocabulary.roles))
+        self.numbers = [{moves[move]: move for move in vocabulary.moves_of(seat)} for seat in seats]
+        self.look, self.step = bound(_look, moves, 1), bound(_step, (moves, *self.numbers), 2)
         self.goals = bound(_goals, tuple(range(len(vocabulary.goals))), 1)
         self.spell = bound(_spell, fluents, 1)
 
@@ -102,7 +111,7 @@ class Stepper:
 def load_loops() -> None:
     """They are the same for every game."""
     for loop, objects in ((_look, 2), (_step, 3), (_goals, 2), (_spell, 2)):
-        loop.compile(OBJECT(types.intp, *[OBJECT] * objects))  # type: ignore[attr-defined]
+        loop.compile(OBJECT(types.intp, *[OBJECT] * objects))  # type: ignore[union-attr]
 
 
 _IN_PLACE_OF_THE_GIL = threading.RLock()
@@ -147,16 +156,28 @@ def _look(address: int, moves: Any, bits: Any) -> Any:
 
 
 @compiled_with_gil
-def _step(address: int, moves: Any, bits: Any, played: Any) -> Any:
+def _step(address: int, names: Any, bits: Any, played: Any) -> Any:
     net = _tables_at(address)
+    roles, moves = len(net.move_offsets) - 1, item_of(names, 0)
+    # Looking a move up can run Python code too, so the numbers wait outside the net.
+    numbers = new_bytes(0, 8 * roles)
+    if is_null(numbers):
+        return numbers
+    is_legal, found = length_of(played) == roles, words_in(numbers)
+    for role in range(roles * is_legal):
+        number = value_of(item_of(names, 1 + role), item_of(played, role))
+        is_legal &= not is_null(number)
+        found[role] = 0 if is_null(number) else int_of(number)
     _enter(net, words_in(bits), 0)
     for word in range(len(net.does)):
         net.does[word] = 0
-    for role in range(len(net.move_offsets) - 1):
-        move = int_of(item_of(played, role))
-        if not net.values[net.zones[LEGAL] + (move >> 6)] >> np.uint64(move & 63) & _ONE:
-            return new_tuple(0)
-        net.does[move >> 6] |= _ONE << np.uint64(move & 63)
+    for role in range(roles * is_legal):
+        at, bit = np.int64(found[role] >> np.uint64(6)), _ONE << (found[role] & np.uint64(63))
+        is_legal &= net.values[net.zones[LEGAL] + at] & bit != 0
+        net.does[at] |= bit
+    release(numbers)
+    if not is_legal:
+        return new_tuple(0)
     set_inputs(net, net, net.zones[DOES], net.zones[BEFORE_MOVE], net.does, 0)
     settle(net, net, net.zones[AFTER_MOVE], net.zones[AT_END])
     _enter(net, net.values, net.zones[NEXT])

@@ -52,10 +52,6 @@ class NetReasoner:
         self.roles: tuple[str, ...] = vocabulary.roles
         (self.initial_state,) = packed.unpack(packed.start)
         self.hides_information = rules.perception is not None
-        self.move_numbers = [
-            {vocabulary.moves[move]: move for move in vocabulary.moves_of(seat)}
-            for seat in range(len(self.roles))
-        ]
         self._fluents: frozenset[str] = frozenset(vocabulary.fluents)
         self._spellings = {fluent.lower(): fluent for fluent in self._fluents}
         self._adopted = functools.lru_cache(256)(lambda state: packed.unpack(packed.pack([state]))[0])
@@ -84,11 +80,12 @@ class NetReasoner:
         return [[goal.text for goal in held if goal.role == seat] for seat in range(len(self.roles))]
 
     def advance(self, state: State, moves: Sequence[str]) -> State:
-        facts = self.packed.stepper.step(self._facts(state)[BITS], self._numbered(moves))
+        facts = self.packed.stepper.step(self._facts(state)[BITS], tuple(moves))
         return State(None, self._origin, facts)
 
     def percepts(self, state: State, moves: Sequence[str]) -> tuple[frozenset[str], ...]:
-        words = self.packed.perceive(self.packed.pack([state]), np.array([self._numbered(moves)]))[0]
+        numbers = list(map(dict.__getitem__, self.packed.stepper.numbers, moves))
+        words = self.packed.perceive(self.packed.pack([state]), np.array([numbers]))[0]
         seen = [self.packed.percepts[number] for number in to_members(words)]
         return tuple(frozenset(term for by, term in seen if by == seat) for seat in range(len(self.roles)))
 
@@ -96,9 +93,6 @@ class NetReasoner:
         rows = self.packed.pack([state])
         sums = self.packed.playouts(rows, count, seed=seed, threads=threads, depth_limit=depth_limit)
         return Tally(count, tuple(sums.goal_sums[0].tolist()), int(sums.cut[0]), sums.steps)
-
-    def _numbered(self, moves: Sequence[str]) -> tuple[int, ...]:
-        return tuple(map(dict.__getitem__, self.move_numbers, moves))
 
     def _facts(self, state: State) -> Facts:
         return (state if self.packed.owns(state) else self._adopted(state))._facts
@@ -146,6 +140,6 @@ def _steered(build: Build, engine: str) -> SteeredEngine:
         return build.result(STEERED)
 
     def native() -> LoadedCode | None:
-        return loaded() if engine == "jit" or build.if_ready(STEERED_NATIVE) else None
+        return loaded() if engine == "jit" or build.if_ready(STEERED_NATIVE) is not None else None
 
     return SteeredEngine(phased, lambda: build.result(STEERED_GENERAL), native)

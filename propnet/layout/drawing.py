@@ -1,6 +1,7 @@
 """A state as a person sees it in a terminal: a board if the game has one, and the other fluents in a list."""
 
 import io
+import re
 import sys
 import textwrap
 from collections import defaultdict
@@ -47,9 +48,10 @@ class Pictures:
 
     def html(self, state: State) -> str:
         (paper := _paper("256")).print(self._painted.draw(state))
-        return paper.export_html(
+        page = paper.export_html(
             inline_styles=True, code_format='<pre style="line-height:normal">{code}</pre>'
         )
+        return re.sub(r" +\n", "\n", page)
 
 
 def _paper(colours: Literal["256"] | None) -> Console:

@@ -90,12 +90,12 @@ class Planes:
         return planes if sides is None else planes[np.arange(len(flags))[:, None], self._orders[sides]]
 
 
-def _in_order(symbols: Symbols) -> object:
+def _in_order(symbols: Symbols) -> tuple[int | str, ...]:
     return natural_order(" ".join(symbols))
 
 
 def _owners(game: Playable, grid: Grid) -> dict[Symbols, int]:
-    """A piece is the role's that it names; or else the one role's that puts it on new squares in random play."""
+    """A piece belongs to the role that it names, or else to the only one that places it in random play."""
     placers: defaultdict[Symbols, set[int]] = defaultdict(set)
     choices, seats = random.Random(0), player_seats(game)
     for _ in range(_WATCHED_GAMES):

@@ -15,6 +15,7 @@ class Deadline:
     def __init__(self, seconds: float | None, stop: Event | None = None) -> None:
         self._started = time.perf_counter()
         self.seconds, self.stop = seconds, stop
+        self._end = math.inf if seconds is None else self._started + seconds
 
     @property
     def is_limited(self) -> bool:
@@ -29,11 +30,12 @@ class Deadline:
     def left(self) -> float:
         if self.stop is not None and self.stop.is_set():
             return 0.0
-        return math.inf if self.seconds is None else self.seconds - self.elapsed
+        return self._end - time.perf_counter()
 
     def has_passed(self) -> bool:
         return self.left <= 0
 
     def check(self) -> None:
-        if self.has_passed():
+        # Searches call this at every node, so it calls no other method.
+        if time.perf_counter() >= self._end or (self.stop is not None and self.stop.is_set()):
             raise OutOfTimeError

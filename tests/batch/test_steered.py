@@ -28,7 +28,7 @@ def urn():
 
 
 def assert_fits(counts, weights):
-    """A chi-square test, with rare outcomes pooled. Too good a fit would show lanes that are not independent."""
+    """A chi-square test, with rare outcomes pooled. Too good a fit would show that lanes are not apart."""
     counts, weights = np.ravel(counts), np.ravel(weights) / np.max(weights)
     expected = counts.sum() * weights / weights.sum()
     assert not counts[weights == 0].any()

@@ -141,3 +141,11 @@ class Stalling(Low):
             subprocess.Popen([sys.executable, "-S", "-c", "import time; time.sleep(600)"])
             note("stalled")
             spin()
+
+
+class Tunable:
+    def __init__(self, game, seed, tau, label: str = "", path="", threads=None, port=None):
+        self.game, self.given = game, (tau, label, path, threads, port)
+
+    def choose(self, state, role):
+        return self.game.legal_moves(state, role)[-(self.given[0] > 1)]

@@ -3,28 +3,31 @@
 from __future__ import annotations
 
 import argparse
-import contextlib
 import shlex
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import propnet
-from host.arena.plan import ArenaPlan, PlannedGame, check, code_of, labels
 from host.cli import options, terminal
-from host.players.documents import as_text
-from host.players.record import Record
-from host.players.specs import GameSpec
 from propnet.playouts import DEPTH_LIMIT
-from propnet.roles import player_roles
 
 if TYPE_CHECKING:
-    from host.arena.results import Result
-    from host.arena.run import Workers
-    from host.arena.schedule import Fixtures
-    from host.arena.store import Store
+    from host.arena.report import ArenaReport
 
 _UNFOLDED_WIDTH = 1000  # in a file, a player's name should stay on one line
+_PASSED_ON = (
+    "store",
+    "rounds",
+    "pairing",
+    "random_openings",
+    "start_clock",
+    "play_clock",
+    "seed",
+    "depth_limit",
+    "jobs",
+    "scheduler",
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -54,6 +57,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "where matches are kept; a run that is there already resumes",
         default=Path("arena"),
     )
+    openings = parser.add_mutually_exclusive_group()
+    options.add(
+        openings,
+        "--openings",
+        Path,
+        "FILE",
+        "for each game, a file with an opening on each line; a round plays one",
+        nargs="+",
+    )
+    options.add_count(
+        openings,
+        "--random-openings",
+        DEPTH_LIMIT,
+        "start each round with so many random steps",
+        least=0,
+        default=0,
+    )
+    options.add(parser, "--csv", Path, "FILE", "write the standings there")
+    options.add(parser, "--matches-csv", Path, "FILE", "write a row there for each player in each match")
+    options.add(
+        parser, "--plot", Path, "FILE", "draw the scores and their intervals there, as SVG, PDF or PNG"
+    )
     options.add_clocks(parser, "each player's")
     options.add_count(
         parser,
@@ -70,114 +95,61 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from host.arena.schedule import Fixtures
-    from host.arena.store import Store, claimed
+    from host.arena.report import plot_format
+    from host.arena.tournament import read_arena
 
-    if not (arguments.games or arguments.players):
-        store = Store(arguments.store)
-        for name in store.plan.changed_players(code_of(list(store.plan.code or ()))):
-            terminal.complain(
-                "warning", f"{name} has changed, so these results are of its old code or weights"
-            )
-        return _report(store, store.results(), arguments)
+    files = {"the standings": arguments.csv, "the matches": arguments.matches_csv, "the plot": arguments.plot}
+    named = [path.resolve() for path in files.values() if path]
+    if len(set(named)) < len(named):
+        raise propnet.ArgumentError("--csv, --matches-csv and --plot each need a file of their own")
+    inputs = [*(arguments.openings or ()), *(path for spec in arguments.players or () for path in spec.files)]
+    for what, path in files.items():
+        # A new store's folder does not exist yet.
+        if path and path.parent.resolve() != arguments.store.resolve():
+            options.check_output(path, what, *arguments.games, others=inputs)
+    if arguments.plot:
+        plot_format(arguments.plot)
+    has_work = arguments.games or arguments.players
+    report = _play(arguments) if has_work else read_arena(arguments.store, tell=terminal.complain)
+    _show(report, arguments)
+    for write, path in zip(
+        (report.write_csv, report.write_matches_csv, report.plot), files.values(), strict=True
+    ):
+        if path:
+            write(path)
+    return 0
+
+
+def _play(arguments: argparse.Namespace) -> ArenaReport:
+    from host.arena.tournament import run_arena
+
     if not (arguments.games and arguments.players):
         raise propnet.ArgumentError("name games and then players, as in: propnet arena nim -p mcts random")
-    sheets, plan = _planned(arguments)
-    with claimed(arguments.store, plan) as store:
-        results = store.results()
-        schedule = Fixtures(plan, arguments.rounds, results)
-        if results:
-            terminal.complain(
-                "note", f"{store.folder} has {schedule.played_before:,} of the {schedule.total:,} matches"
-            )
-        if schedule.played_before < schedule.total:
-            results += _play(store, sheets, schedule, arguments)
-    return _report(store, results, arguments)
-
-
-def _planned(arguments: argparse.Namespace) -> tuple[list[GameSpec], ArenaPlan]:
-    from host.arena.store import depth_limit_in
-
-    sheets, games = [], []
-    for name in arguments.games:
-        game = options.load_game(name, "logic")
-        for spec in arguments.players:
-            spec.check_fits(game)
-        sheets.append(GameSpec(as_text(game.name), game.text, **options.for_loading(arguments)))
-        games.append(PlannedGame.of(sheets[-1].name, sheets[-1].text, len(player_roles(game))))
-    plan = ArenaPlan(
-        games=tuple(games),
-        players=labels(arguments.players),
-        pairing=arguments.pairing,
-        clocks=options.clocks(arguments, arguments.players),
-        seed=arguments.seed,
-        depth_limit=arguments.depth_limit or depth_limit_in(arguments.store),
-        engine=arguments.engine,
-        code=code_of(labels(arguments.players)),
-    )
-    check(plan, arguments.players)
-    if any(spec.is_remote for spec in arguments.players):
-        from host.players.remote import check_clocks
-
-        check_clocks(plan.clocks)
-    return sheets, plan
-
-
-def _play(
-    store: Store, sheets: list[GameSpec], schedule: Fixtures, arguments: argparse.Namespace
-) -> list[Result]:
-    from host.arena.run import ArenaRun, settled
-
-    results: list[Result] = []
-    with _workers(arguments) as workers, terminal.progress("Arena") as stage:
-        built = []
-        for sheet in sheets:
-            stage(f"building {sheet.name}")
-            built.append(settled(sheet))
-        stage("preparing the players (the first run compiles the search)")
-        matches = ArenaRun(store, built, arguments.players, workers)
-        matches.vet_players()
-        stage(f"{schedule.played_before:,} of {schedule.total:,} matches played")
-        for record, result in matches.play(schedule):
-            results.append(result)
-            _warn_of_faults(record, store.path_of(result.fixture))
-            stage(f"{schedule.played_before + len(results):,} of {schedule.total:,} matches played")
-    return results
-
-
-def _workers(arguments: argparse.Namespace) -> contextlib.AbstractContextManager[Workers]:
-    from host.arena import run
-
-    if arguments.scheduler:
-        return run.cluster(arguments.scheduler, arguments.jobs)
-    # A match's players think one at a time.
-    threads = max(spec.options.get("threads", 1) for spec in arguments.players)
-    return run.local(arguments.jobs or max(options.usable_cores() // threads, 1))
-
-
-def _warn_of_faults(record: Record, path: Path) -> None:
-    for fault in record.faults:
-        player = record.players[record.roles.index(fault.role)]
-        terminal.complain(
-            "warning", f"{path}: {player} forfeits at step {fault.step} ({fault.kind}): {fault.detail}"
+    if arguments.openings and len(arguments.openings) != len(arguments.games):
+        raise propnet.ArgumentError("--openings takes one file for each game, in the order of the games")
+    games = [options.load_game(name, "logic") for name in arguments.games]
+    with terminal.progress("Arena") as stage:
+        return run_arena(
+            games,
+            arguments.players,
+            openings={game.name: path for game, path in zip(games, arguments.openings or (), strict=False)},
+            progress=stage,
+            tell=terminal.complain,
+            **{name: getattr(arguments, name) for name in _PASSED_ON},
+            **options.for_loading(arguments),
         )
-    if record.error:
-        terminal.complain("warning", f"{path}: not scored: {record.error}")
 
 
-def _report(store: Store, results: list[Result], arguments: argparse.Namespace) -> int:
-    from host.arena.standings import standings
+def _show(report: ArenaReport, arguments: argparse.Namespace) -> None:
     from host.cli.standings import draw_standings
 
-    table = standings(store.plan, results)
     if arguments.json:
-        terminal.print_json({"store": str(store.folder), **asdict(table)})
-        return 0
+        terminal.print_json({"store": str(arguments.store), **asdict(report.standings)})
+        return
     screen = terminal.console()
     if not screen.is_terminal:
         screen.width = _UNFOLDED_WIDTH
-    screen.print(draw_standings(table))
-    if results:
-        example = shlex.quote(str(store.path_of(min(result.fixture for result in results))))
+    screen.print(draw_standings(report.standings))
+    if report.records:
+        example = shlex.quote(str(report.records[0]))
         screen.print(terminal.plain(f"To see one: propnet play --replay {example}", "dim"), soft_wrap=True)
-    return 0

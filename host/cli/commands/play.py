@@ -14,7 +14,7 @@ from host.imports import describe
 from host.players import documents
 from host.players.record import read_record, record_of, replay
 from host.players.seating import names_by_role, seated
-from host.players.specs import GameSpec, PlayerSpec
+from host.players.specs import GameSpec, PlayerSpec, clocks_for
 from host.search.match import Follower, Match, ask, play_match
 from host.search.player import Decision, Player, View
 from propnet.roles import player_roles
@@ -89,7 +89,7 @@ def _play(
                 [_on_the_board(spec, arguments) for spec in specs],
                 seed=arguments.seed,
                 depth_limit=arguments.depth_limit,
-                clocks=options.clocks(arguments, specs),
+                clocks=clocks_for(specs, arguments.start_clock, arguments.play_clock),
                 dialogue=Keyboard(screen),
                 warn=lambda message: terminal.complain("warning", message),
             )

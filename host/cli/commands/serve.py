@@ -7,7 +7,7 @@ import socket
 
 import propnet
 from host.cli import options, terminal
-from host.players.specs import GGP_PORT, PlayerSpec
+from host.players.specs import GGP_PORT, PlayerSpec, usable_cores
 from host.server import ServerSettings
 
 
@@ -50,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     import asyncio
 
-    player = arguments.player or PlayerSpec.parse(f"mcts:threads={options.usable_cores()}")
+    player = arguments.player or PlayerSpec.parse(f"mcts:threads={usable_cores()}")
     if player.is_remote:
         raise propnet.ArgumentError(f"{player} is a server already; give that address to the manager")
     if player.kind == "human":

@@ -46,7 +46,7 @@ def run(arguments: argparse.Namespace) -> int:
     options.find_code_here(arguments.players)
     for spec in arguments.players:
         if spec.is_own:
-            find_own(spec.kind)
+            find_own(spec.kind, spec.arguments)
     options.show_notes()
     loading = options.for_loading(arguments)
     menu = Menu(arguments.games, arguments.replay, arguments.players, arguments.depth_limit, **loading)

@@ -9,9 +9,10 @@ from host.scoring import Horizon, Scale
 from host.search.analysis import Analysis
 from host.search.budget import Budget
 from host.search.mcts.batches import Batches, Pace
-from host.search.mcts.settings import SearchSettings
+from host.search.mcts.guided import Evaluator, Guide
 from host.search.mcts.tree import BestLine, Tree
 from host.search.player import Decision, TimedPlayer
+from host.search.settings import SearchSettings
 from host.search.source import CpuSource, LogicSource, PlayoutSource
 from propnet import ArgumentError, Game, State
 from propnet.roles import chance_seat
@@ -31,6 +32,8 @@ class Search:
 
     Making one compiles the inner loops, so that no run pays for that. `source` plays the playouts in place
     of one thread of the CPU. Any other source than the CPU needs the propnet, and waits for it.
+
+    With an `evaluator`, the search is PUCT. It plays no playouts, and a budget of them counts evaluations.
     """
 
     def __init__(
@@ -40,8 +43,14 @@ class Search:
         *,
         seed: int | None = None,
         settings: SearchSettings = _USUAL,
+        evaluator: Evaluator | None = None,
     ) -> None:
         self._game, self._settings, self._random = game, settings, random.Random(seed)
+        if evaluator is not None and source is not None:
+            raise ArgumentError(
+                "a search with an evaluator plays no playouts, so it has no use for a source of them"
+            )
+        self._guide = None if evaluator is None else Guide(game, evaluator, settings)
         self._on_the_net = CpuSource(game) if source is None else source
         self._line = BestLine(game) if len(game.roles) == 1 else None
         self._horizon = Horizon(settings.depth_limit)
@@ -58,7 +67,7 @@ class Search:
         if self._line:
             self._line.move_root(state)
         try:
-            analysis = self._grow(state, budget.playouts, deadline)
+            analysis = (self._grow_guided if self._guide else self._grow)(state, budget.playouts, deadline)
         except BaseException:
             # An error or a Ctrl-C may have left a batch half applied.
             self._tree.clear()
@@ -71,12 +80,19 @@ class Search:
     def _plant(self) -> None:
         """Start a tree on the engine that the game has now."""
         game, source = self._game, self._on_the_net
-        if game.engine == "logic" and isinstance(source, CpuSource):
+        if game.engine == "logic" and isinstance(source, CpuSource) and not self._guide:
             source = LogicSource(game)
         else:
             game.packed.engine.prepare()
         positions = source.positions if isinstance(source, LogicSource) else game.packed
-        self._tree = Tree(positions, len(game.roles), chance_seat(game), Scale.of(game), self._settings)
+        self._tree = Tree(
+            positions,
+            len(game.roles),
+            chance_seat(game),
+            Scale.of(game),
+            self._settings,
+            guided=bool(self._guide),
+        )
         self._source, self._pace = source, Pace(self._settings, overlapped=source.shape.in_flight > 1)
 
     def _grow(self, state: State, playouts: int | None, deadline: Deadline) -> Analysis:
@@ -97,9 +113,22 @@ class Search:
             return found.continued_by(self._grow(state, playouts and playouts - batches.spent, deadline))
         return found
 
+    def _grow_guided(self, state: State, evaluations: int | None, deadline: Deadline) -> Analysis:
+        guide, tree, seed = self._guide, self._tree, self._random.getrandbits(64)
+        assert guide
+        guide.evaluations = 0
+        reused = tree.move_root(state, seed=seed, evaluate=guide.evaluate)
+        guide.spend(tree, evaluations, deadline, self._line, seed)
+        moves = {role: tree.root_moves(seat) for seat, role in enumerate(self._game.roles)}
+        return Analysis(
+            moves, 0, deadline.elapsed, len(tree), reused, tree.is_proven, evaluations=guide.evaluations
+        )
+
     def _load_loops(self) -> None:
         tree = self._tree
         tree.move_root(self._game.initial_state, seed=0)
+        if self._guide:
+            tree.set_root_priors(0, np.zeros_like(tree.root_priors(0)))
         tree.withdraw(tree.select(1, 0.0, 0.0))
         tree.credit(tree.select(1, 0.0, 0.0), np.zeros((1, len(self._game.roles))))
         tree.prune()
@@ -115,10 +144,11 @@ class MctsPlayer(TimedPlayer):
         *,
         seed: int | None = None,
         settings: SearchSettings = _USUAL,
+        evaluator: Evaluator | None = None,
     ) -> None:
         self._playouts = budget.playouts if budget else None
         super().__init__(game, budget.seconds if budget else None, has_other_limit=bool(self._playouts))
-        self._mcts = Search(game, source, seed=seed, settings=settings)
+        self._mcts = Search(game, source, seed=seed, settings=settings, evaluator=evaluator)
 
     def ponder(self, state: State, role: str, stop: Event) -> None:
         if not (stop.is_set() or self._game.is_terminal(state)):

@@ -93,8 +93,22 @@ def expand(graph: Graph, node: int) -> None:
     record.status, record.unsettled = OPEN, widest
 
 
+@compiled_no_alloc
+def set_priors(graph: Graph, nodes: Indices, priors: NDArray[np.float64]) -> None:
+    """Expand the nodes that are leaves. `priors` has a row for each node, and a column for each move."""
+    for index in range(len(nodes)):
+        if graph.nodes[nodes[index]].status == LEAF:
+            expand(graph, nodes[index])
+        for role in range(graph.bandits.shape[1]):
+            bandit = graph.bandits[nodes[index], role]
+            for choice in range(bandit.arm_count):
+                arm = graph.arms[bandit.first_arm + choice]
+                arm.prior = priors[index, arm.move]
+                rescore(graph, arm)
+
+
 @inlined_no_alloc
-def _best_arm(graph: Graph, bandit: Any, scale: float, jitter: bool) -> int:
+def _best_arm(graph: Graph, bandit: Any, scale: float, jitter: bool, untried: np.float32) -> int:
     best = 0
     best_score = np.float32(-math.inf)
     for choice in range(bandit.arm_count):
@@ -102,7 +116,7 @@ def _best_arm(graph: Graph, bandit: Any, scale: float, jitter: bool) -> int:
         bonus = scale * arm.ucb_width
         if jitter:
             bonus *= np.float32(1.0 + graph.header[0].jitter * (_uniform(graph.header[0]) - 0.5))
-        score = arm.value + bonus
+        score = (untried if arm.value == UNTRIED else arm.value) + bonus
         if score > best_score:
             best, best_score = choice, score
     return best
@@ -135,7 +149,11 @@ def _follow(graph: Graph, node: int, scale: float, descents: int) -> int:
         elif role == header.chance:
             edge_arm.choice = int(_uniform(header) * bandit.arm_count)
         else:
-            edge_arm.choice = _best_arm(graph, bandit, scale, record.kind == SIMULTANEOUS)
+            untried = np.float32(UNTRIED)
+            if header.guided:
+                mean = bandit.total / record.weight if record.weight > 0.5 else 0.5
+                untried = np.float32(mean) - header.first_play_reduction
+            edge_arm.choice = _best_arm(graph, bandit, scale, record.kind == SIMULTANEOUS, untried)
         edge_arm.value = 0
         arm = graph.arms[bandit.first_arm + edge_arm.choice]
         arm.virtual_losses += descents
@@ -165,12 +183,13 @@ def descend(
     while True:
         if node != NONE:
             graph.nodes[node].visits += descents
-            if graph.nodes[node].status == LEAF:
+            if graph.nodes[node].status == LEAF and not graph.header[0].guided:
                 expand(graph, node)
         if node != NONE and graph.nodes[node].status == OPEN and steps + descents <= len(trail):
             record = graph.nodes[node]
             scale = np.float32(exploration if record.kind == DECISION else single_exploration)
-            scale *= np.sqrt(np.log(np.float32(record.visits + 1)))
+            visits = np.float32(record.visits + 1)
+            scale *= np.sqrt(visits if graph.header[0].guided else np.log(visits))
             # Where a node has had many visits, a few more hardly change its choice, so they go as a group.
             group = 1 + min(record.visits // _VISITS_PER_GROUPED_DESCENT, descents // _FEWEST_GROUPS) * (
                 record.kind == DECISION

@@ -40,8 +40,10 @@ HEADER = np.dtype(
         ("root", np.int64),
         ("chance", np.int64),  # a role, or NONE
         ("random", np.uint64),
-        ("jitter", np.float64),  # these two are as in SearchSettings
+        ("jitter", np.float64),  # these three are as in SearchSettings
         ("virtual_loss", np.float32),
+        ("first_play_reduction", np.float32),
+        ("guided", np.bool_),  # by PUCT. A leaf then gets its arms only with its priors.
         ("out_of_arms", np.bool_),  # a leaf has found no room for its arms
     ],
     align=True,
@@ -81,6 +83,7 @@ ARM = np.dtype(
         ("length", np.int32),  # NONE until the arm is settled: all that can follow it is proven
         ("visits", np.int64),
         ("reward", np.float64),  # a sum over the visits; once settled, the exact reward
+        ("prior", np.float32),  # only in a guided search
     ]
 )
 EDGE = np.dtype(
@@ -149,12 +152,15 @@ def rescore(graph: Graph, arm: Any) -> None:
         return
     tries = arm.visits + arm.virtual_losses
     if tries == 0:
-        arm.value, arm.ucb_width = UNTRIED, 0.0
+        arm.value = UNTRIED
     else:
         arm.value = np.float32(arm.reward) / (
             np.float32(arm.visits) + graph.header[0].virtual_loss * np.float32(arm.virtual_losses)
         )
-        arm.ucb_width = np.float32(1) / np.sqrt(np.float32(tries))
+    if graph.header[0].guided:
+        arm.ucb_width = arm.prior / np.float32(1 + tries)
+    else:
+        arm.ucb_width = np.float32(1) / np.sqrt(np.float32(tries)) if tries else 0.0
 
 
 @inlined_no_alloc

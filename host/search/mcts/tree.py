@@ -15,6 +15,7 @@ from host.search.mcts.graph import (
     EXHAUSTED,
     LEAF,
     NONE,
+    OPEN,
     PROVEN,
     SIMULTANEOUS,
     VISIT,
@@ -25,12 +26,13 @@ from host.search.mcts.graph import (
     empty_graph,
     find_state,
 )
-from host.search.mcts.settings import SearchSettings
+from host.search.settings import SearchSettings
 from propnet import Game, LimitError, State
 from propnet.batch.space import Positions
 from propnet.support.bits import Words
 
 _LONGEST_TRAIL = 1 << 18
+_Evaluate = Callable[["Tree", Words], tuple[NDArray[np.float64], NDArray[np.float64]]]  # values and priors
 
 
 class BestLine:
@@ -85,7 +87,14 @@ class Tree:
     """Decoupled UCT's statistics, and the proofs found on the way."""
 
     def __init__(
-        self, positions: Positions, roles: int, chance: int | None, scale: Scale, settings: SearchSettings
+        self,
+        positions: Positions,
+        roles: int,
+        chance: int | None,
+        scale: Scale,
+        settings: SearchSettings,
+        *,
+        guided: bool = False,
     ) -> None:
         self.scale, memory = scale, settings.memory
         self.positions, self._roles, self._memory = positions, roles, memory
@@ -93,6 +102,7 @@ class Tree:
         self._header = self._graph.header[0]
         self._header["chance"] = NONE if chance is None else chance
         self._header["jitter"], self._header["virtual_loss"] = settings.jitter, settings.virtual_loss
+        self._header["first_play_reduction"], self._header["guided"] = settings.first_play_reduction, guided
         self._trail = np.empty(_LONGEST_TRAIL, VISIT)
 
     def __len__(self) -> int:
@@ -120,8 +130,11 @@ class Tree:
         self._empty()
         self.positions.keep_only(self._graph.states[:0])
 
-    def move_root(self, state: State, *, seed: int) -> int:
-        """Make the live `state` the root, and return how many nodes could be kept."""
+    def move_root(self, state: State, *, seed: int, evaluate: _Evaluate | None = None) -> int:
+        """Make the live `state` the root, and return how many nodes could be kept.
+
+        A guided tree needs `evaluate`.
+        """
         self._header["random"] = seed
         rows = self.positions.pack([state])
         root = find_state(self._graph, rows)
@@ -133,8 +146,15 @@ class Tree:
             self._header["root"] = root
             self._keep(0)
         kept = 0 if root == NONE else len(self)
+        found = evaluate(self, rows) if evaluate and self._root["status"] == LEAF else None
+        if found:
+            root_only = np.array([self._header["root"]], np.int32)
+            self.credit(Selection(root_only, root_only[:0], self._trail[:0]), found[0])
         while self._root["status"] == LEAF:
-            descent.expand(self._graph, int(self._header["root"]))
+            if found:
+                self.expand(np.array([self._header["root"]], np.int32), found[1])
+            else:
+                descent.expand(self._graph, int(self._header["root"]))
             if self._root["status"] == LEAF:
                 if len(self) == 1:
                     raise LimitError("a state has too many legal moves for the search's memory")
@@ -152,8 +172,23 @@ class Tree:
             descent.joint_moves(graph, first_new, moves)
             self._attach(first_new, self.positions.advance(self.rows(parents), moves))
         nodes = graph.edges["child"][ends]
-        known = graph.nodes["status"][nodes] >= EXHAUSTED
+        # A transposition into a node that has been evaluated needs no second evaluation.
+        known = graph.nodes["status"][nodes] >= (OPEN if self._header["guided"] else EXHAUSTED)
         return Selection(nodes[~known], nodes[known], self._trail[:steps].copy())
+
+    def expand(self, nodes: Indices, priors: NDArray[np.float64]) -> None:
+        """Give leaves their arms, where there is room, with a prior for each of the game's moves."""
+        descent.set_priors(self._graph, nodes, np.ascontiguousarray(priors))
+
+    def root_priors(self, role: int) -> NDArray[np.float64]:
+        """In the order of the role's arms, which never changes."""
+        return self._root_arms(role)["prior"].astype(np.float64)
+
+    def set_root_priors(self, role: int, priors: NDArray[np.float64]) -> None:
+        row = np.zeros((1, self.positions.most_moves))
+        for seat in range(self._roles):
+            row[0, self._root_arms(seat)["move"]] = priors if seat == role else self.root_priors(seat)
+        self.expand(np.array([self._header["root"]], np.int32), row)
 
     def rows(self, nodes: Indices) -> Words:
         return self._graph.states.take(nodes, axis=0)
@@ -200,7 +235,7 @@ class Tree:
     def root_moves(self, role: int) -> tuple[MoveStatistics, ...]:
         """Return a role's moves, the best first."""
         root, bandit = self._root, self._graph.bandits[self._header["root"], role]
-        arms = self._graph.arms[bandit["first_arm"] : bandit["first_arm"] + bandit["arm_count"]]
+        arms = self._root_arms(role)
         names = self.positions.move_names(self._graph.states[self._header["root"]], role)
         best = root["best"] if role == root["leader"] else NONE
         goal: Callable[[float], float] = self.scale.from_unit
@@ -231,6 +266,10 @@ class Tree:
     @property
     def _room(self) -> int:
         return min(len(self._graph.nodes) - len(self), len(self._graph.edges) - int(self._header["edges"]))
+
+    def _root_arms(self, role: int) -> Records:
+        bandit = self._graph.bandits[self._header["root"], role]
+        return self._graph.arms[bandit["first_arm"] : bandit["first_arm"] + bandit["arm_count"]]
 
     def _empty(self) -> None:
         for field in ("nodes", "edges", "arms", "root", "out_of_arms"):

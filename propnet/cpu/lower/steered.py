@@ -1,10 +1,11 @@
 """The programs of a steered playout, whose moves are picked outside the circuit.
 
 Each phase has two. `look` gives the legal moves, and the picker turns each role's rows of them into one move.
-`move` then plays it, in the lanes that have MOVED, and writes it down as a *code*. The others keep their state.
+`move` then plays it in the lanes that have MOVED, and notes it as a *code*. The others keep their state.
 """
 
 import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -54,8 +55,8 @@ class SteeredPrograms:
     gates: int  # of a step, on average, with a guess at the picker's
     score_size: int
     points: Numbers  # what each signal is worth to each role
-    # For each code and role, the move that it stands for, or NO_MOVE. The code 0 stands for none. The codes of
-    # a phase's first choice stand for the moves of the roles that have no choice, too.
+    # For each code and role, the move that it stands for, or NO_MOVE. The code 0 stands for none. The codes
+    # of a phase's first choice also stand for the moves of the roles that have no choice.
     meanings: Numbers
     ends_a_step: Numbers  # for each code, whether it is of a phase's last choice
 
@@ -65,7 +66,7 @@ def steered_programs(rules: Rules, *, phased: bool = True, ternary: bool = False
     phases, score = PhaseTables.of(playout), playout.score.circuit
     choosers = [[role for role, count in enumerate(step.moves) if count > 1] or [0] for step in playout.steps]
     meanings, ends_a_step = [[NO_MOVE] * len(vocabulary.roles)], [False]
-    halves, places = [], []
+    halves, choices = [], []
     for phase, (step, roles) in enumerate(zip(playout.steps, choosers, strict=True)):
         starts = list(itertools.accumulate(step.moves, initial=0))
         moves = [playout.possible[phase][start:stop] for start, stop in itertools.pairwise(starts)]
@@ -75,7 +76,7 @@ def steered_programs(rules: Rules, *, phased: bool = True, ternary: bool = False
             forced = [own[0] if len(own) == 1 and role == roles[0] else NO_MOVE for own in moves]
             meanings += [[*forced[:role], move, *forced[role + 1 :]] for move in moves[role]]
             ends_a_step += [role == roles[-1]] * len(moves[role])
-            places.append((phase, role, moves[role], starts[role]))
+            choices.append(Choice(phase, role, moves[role], starts[role]))
         halves.append(_halves(playout, phase, codes))
     if len(meanings) > 1 << CODE_BITS:
         raise LimitError(
@@ -100,7 +101,7 @@ def steered_programs(rules: Rules, *, phased: bool = True, ternary: bool = False
         programs,
         layout,
         phases,
-        [Choice(*each, layout.choices + start) for *each, start in places],  # type: ignore[arg-type,call-arg]
+        [each._replace(first_row=layout.choices + each.first_row) for each in choices],
         gates // len(halves),
         score.size,
         points_of(playout),
@@ -110,7 +111,7 @@ def steered_programs(rules: Rules, *, phased: bool = True, ternary: bool = False
 
 
 def _halves(playout: PlayoutCircuits, phase: int, codes: list[dict[int, int]]) -> tuple[Circuit, Circuit]:
-    """`look` and `move`. `codes` has, for each choice, the code of each bit of `does` that is one of its own."""
+    """`look` and `move`. For each choice, `codes` has the codes of its bits of `does`."""
     step = playout.steps[phase]
     circuit, outputs = step.circuit, step.circuit.outputs
     early, late = circuit.cone("legal", "terminal", "evidence"), circuit.cone("next")
@@ -151,7 +152,7 @@ def _halves(playout: PlayoutCircuits, phase: int, codes: list[dict[int, int]]) -
     return narrow(look), narrow(move)
 
 
-def _encoded(builder: Builder, does: "list[int]", codes: dict[int, int]) -> list[int]:
+def _encoded(builder: Builder, does: Sequence[int], codes: dict[int, int]) -> list[int]:
     """Each bit takes the odd numbers that are left; then pairs merge. That is two gates a move in all."""
     hot = {code: does[place] if len(codes) > 1 else TRUE for place, code in codes.items()}
     bits = []

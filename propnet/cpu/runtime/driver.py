@@ -156,7 +156,7 @@ def starting_rows(states: Words, phases: Numbers, share: int, count: int) -> Wor
 def admit(
     waiting: Lanes, wanting: Lanes, pool: int, pooled: bool, start: Words, quota_bits: int
 ) -> tuple[Lanes, Lanes, int]:
-    """Take a game for each waiting lane. Return those that got one, those that will want more, and the pool."""
+    """Take a game for each waiting lane. Return those that got one, those that want more, and the pool."""
     first_quota = len(start) - 64
     if not pooled:
         count_down(start, first_quota, quota_bits, waiting)

@@ -38,7 +38,7 @@ def _terms(table: int, c: int, a: Lanes, b: Lanes) -> Lanes:
 
 @inlined_no_alloc
 def transpose(rows: Words, first: int, size: int) -> None:
-    """Transpose the square matrices of bits that stand side by side in `size` rows: 64, or a smaller power of two."""
+    """Transpose the square matrices of bits that stand side by side in `size` rows: 64, 32, 16..."""
     step, mask = 32, 0xFFFFFFFF
     while step:
         for block in range(first, first + size * (step < size), 2 * step):

@@ -18,8 +18,8 @@ from propnet.cpu.runtime.lanes import Lanes, any_lane, load, short_at, splat, st
 from propnet.support.bits import Flags, Numbers, Words
 from propnet.support.loops import compiled, compiled_no_alloc, inlined_no_alloc, lowest_bit
 
-# For totals, a record has the code's bits, then ENDED and the signals of the games that were scored just after
-# it, and last the lanes of those games. The odd row also keeps a lane's codes out of one set of the cache.
+# For totals, a record has the code's bits, then ENDED and the signals of the games that were scored just
+# after it, and last those games' lanes. The odd row also spreads a lane's codes over the cache.
 RECORD_ROWS = CODE_BITS + 1
 _SCORED = CODE_BITS
 FIRST_RECORDS = 256
@@ -34,7 +34,7 @@ class Report(NamedTuple):
     lengths: Numbers  # for each state and game
     ended: Flags
     moves: NDArray[np.int32]  # for each state, game, step and role
-    # For each state, or once for all; and for each code: how often it was played, then each role's goals then.
+    # For each state, or once for all; and for each code: how often it was played, and each role's goals.
     code_sums: Numbers
     pairs: Numbers  # the count of each outcome and code, if totals are read that way
 

@@ -10,7 +10,7 @@ A row holds a bit on the way up, and whether the token is on that bit on the way
 
 import itertools
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -38,92 +38,95 @@ class Network(NamedTuple):
     """Each choice has a range in `columns`, `digits` and `chances`. The other numbers are rows."""
 
     bounds: Numbers  # for each choice, and one more: where those start
-    choices: (
-        Numbers  # for each: its first row, its moves, those of them that have a weight, its coins, its digits
-    )
-    columns: (
-        Numbers  # four each: where its inputs start, its adders, its sum, its coin; or a row, _COPY, its copy
-    )
+    choices: Numbers  # for each: its first row, and how many moves, moves with a weight, coins and digits
+    columns: Numbers  # four each: its first input, its adders, its sum, its coin; or a row, _COPY, its copy
     inputs: NDArray[np.uint32]  # a column's first, then two for each adder. The carries follow the sum's row.
     digits: Numbers  # of the total, the highest first
     chances: Numbers  # that a move is refused, in the order of the rows; none if no move can be
-    order: Numbers  # for each choice, from the start of its row of this, its rows: those with a weight first
+    order: Numbers  # for each choice, the rows of its moves: those with a weight first
     spare: int  # the first of the rows that `pick` uses as it likes
     rows: int
 
 
-def network_for(choices: Sequence[Choice], weights: NDArray[np.float64], first_row: int) -> Network:
-    """`weights` has a finite number, zero or more, for each of the game's moves."""
-    columns: list[tuple[int, int, int, int]] = []
-    inputs: list[int] = []
-    digits: list[int] = []
-    chances: list[int] = []
-    bounds, sizes, orders, last_row = [(0, 0, 0)], [], [], first_row
-    at_once = np.bincount([choice.phase for choice in choices])
+class _Adders:
+    """Builds the columns. `free` is the next row that nothing uses."""
 
-    def copied(row: int) -> int:
-        nonlocal free
-        columns.append((row, _COPY, free, 0))
-        free += 1
-        return free - 1
+    def __init__(self) -> None:
+        self.columns: list[tuple[int, int, int, int]] = []
+        self.inputs: list[int] = []
+        self.free = 0
 
-    def summed(places: _Places, first_coin: int) -> list[int]:
-        """The digits, lowest first, of the sum of some rows, each worth two to the power of its place."""
-        nonlocal free
-        total: list[int] = []
-        for place in range(min(places), max(places) + 64):
-            if len(rows := places.pop(place, [])) > 1:
-                columns.append((len(inputs), len(rows) // 2, free, first_coin + len(total)))
-                inputs.extend(rows if len(rows) % 2 else [*rows, ZEROS])
-                places[place + 1] += range(free + 1, free + 1 + len(rows) // 2)
-                rows, free = [free], free + 1 + len(rows) // 2
-            total.append(rows[0] if rows else ZEROS)
-            if not places:
-                break
-        return total
-
-    for choice in choices:
-        free, own = first_row, weights[choice.moves]
-        precision = _DIGITS + (len(own) <= _FEW_MOVES) + int(at_once[choice.phase] - 1).bit_length()
-        mantissas, exponents, lost = _rounded_up(own, precision)
+    def weighted_sum(
+        self, first_row: int, mantissas: list[int], exponents: list[int]
+    ) -> tuple[list[int], int]:
+        """Its digits, lowest first, and the coins that the way back takes."""
         families: defaultdict[int, _Places] = defaultdict(lambda: defaultdict(list))
-        for row, (mantissa, exponent) in enumerate(zip(mantissas, exponents, strict=True), choice.first_row):
+        for row, (mantissa, exponent) in enumerate(zip(mantissas, exponents, strict=True), first_row):
             zeros = (mantissa & -mantissa).bit_length() - 1
             families[mantissa >> zeros][exponent + zeros].append(row)
         # Weights that differ by a power of two are summed first, so that only the sum needs multiplying.
         places, coins = families.pop(1, defaultdict(list)), 0
         for mantissa, family in families.items():
-            ones = [min(family) + bit for bit in range(precision) if mantissa >> bit & 1]
-            subtotal = summed(family, 0)
+            ones = [min(family) + bit for bit in range(mantissa.bit_length()) if mantissa >> bit & 1]
+            subtotal = self._sum(family, 0)
             coins = max(coins, len(subtotal))  # a token passes through one family, so they can share coins
             for (place, row), one in itertools.product(enumerate(subtotal), ones):
                 if row != ZEROS:
-                    places[one + place].append(row if one == ones[0] else copied(row))
-        total = summed(places, coins) if places else []
+                    places[one + place].append(row if one == ones[0] else self._copy(row))
+        total = self._sum(places, coins)
+        return total, coins + len(total)
+
+    def _copy(self, row: int) -> int:
+        self.columns.append((row, _COPY, self.free, 0))
+        self.free += 1
+        return self.free - 1
+
+    def _sum(self, places: _Places, first_coin: int) -> list[int]:
+        total: list[int] = []
+        lowest = min(places, default=0)
+        while places:
+            place = lowest + len(total)
+            if (adders := len(rows := places.pop(place, [])) // 2) > 0:
+                self.columns.append((len(self.inputs), adders, self.free, first_coin + len(total)))
+                self.inputs += rows if len(rows) % 2 else [*rows, ZEROS]
+                places[place + 1] += range(self.free + 1, self.free + 1 + adders)
+                rows, self.free = [self.free], self.free + 1 + adders
+            total.append(rows[0] if rows else ZEROS)
+        return total
+
+
+def network_for(choices: Sequence[Choice], weights: NDArray[np.float64], first_row: int) -> Network:
+    """`weights` has a finite number, zero or more, for each of the game's moves."""
+    adders, digits, chances = _Adders(), list[int](), list[int]()
+    bounds, sizes, spare = [(0, 0, 0)], [], first_row
+    order = np.zeros((len(choices), max(len(choice.moves) for choice in choices)), np.int64)
+    at_once = Counter(choice.phase for choice in choices)
+    for number, choice in enumerate(choices):
+        adders.free, own = first_row, weights[choice.moves]
+        precision = _DIGITS + (len(own) <= _FEW_MOVES) + (at_once[choice.phase] - 1).bit_length()
+        mantissas, exponents, lost = _rounded_up(own, precision)
+        total, coins = adders.weighted_sum(choice.first_row, mantissas, exponents)
         digits += reversed(total)
         chances += lost if any(lost) else []
-        bounds.append((len(columns), len(digits), len(chances)))
-        sizes.append((choice.first_row, len(own), np.count_nonzero(own), coins + len(total), precision))
-        orders.append(choice.first_row + np.argsort(own == 0, kind="stable"))
-        last_row = max(last_row, free)
-
-    order = np.zeros((len(choices), max(map(len, orders))), np.int64)
-    for row, each in zip(order, orders, strict=True):
-        row[: len(each)] = each
+        bounds.append((len(adders.columns), len(digits), len(chances)))
+        sizes.append((choice.first_row, len(own), np.count_nonzero(own), coins, precision))
+        order[number, : len(own)] = choice.first_row + np.argsort(own == 0, kind="stable")
+        spare = max(spare, adders.free)
     return Network(
         np.array(bounds, np.int64),
         np.array(sizes, np.int64),
-        np.array(columns, np.int64).ravel(),
-        np.array(inputs, np.uint32),
-        *(np.array(each, np.int64) for each in (digits, chances)),
+        np.array(adders.columns, np.int64).ravel(),
+        np.array(adders.inputs, np.uint32),
+        np.array(digits, np.int64),
+        np.array(chances, np.int64),
         order,
-        spare=last_row,
-        rows=last_row + (2 << _SCALE_BITS) + 3 * len(digits),
+        spare,
+        rows=spare + (4 << _SCALE_BITS) + 3 * len(digits),
     )
 
 
 def _rounded_up(weights: NDArray[np.float64], digits: int) -> tuple[list[int], list[int], list[int]]:
-    """Each weight's bound, as a mantissa and an exponent, and the share of that which is rounding. Zero counts as the least."""
+    """Each bound's mantissa, its exponent, and the share of it that is rounding. Zero counts as the least."""
     least = weights[weights > 0].min(initial=math.inf) if weights.any() else 1.0
     # Dividing by the least makes equal weights, and small whole numbers, exact.
     unit, _ = math.frexp(least)
@@ -220,7 +223,7 @@ def _walk_back(network: Network, column: int, rows: Words) -> None:
 
 @inlined_no_alloc
 def _place_token(network: Network, choice: int, rows: Words, generator: Words, lanes: Words) -> None:
-    """Toss coins down the total's digits from its highest one, and take the first heads if that digit is set."""
+    """Toss coins down the total's digits from its highest one. The first heads counts if its digit is set."""
     first = network.bounds[choice, 1]
     count = network.bounds[choice + 1, 1] - first
     while count and not any_lane(load(rows, network.digits[np.uint64(first)])):

@@ -261,3 +261,37 @@ def test_a_missing_extra_is_named(monkeypatch, extra, package):
     monkeypatch.setitem(sys.modules, package, None)
     with pytest.raises(MissingExtraError, match=rf"needs {package}.*\[{extra}\]"):
         __import__(f"host.adapters.{extra}")
+
+
+def test_each_game_starts_and_restarts_from_its_given_state():
+    game = loaded("tic_tac_toe")
+    states = [game.next_state(game.initial_state, [move, "noop"]) for move in ("(mark 1 1)", "(mark 2 2)")]
+    env, expected = BatchedEnv(game, 2), game.batch.features(states)
+    now, restarts = env.reset(seed=1, states=states), np.zeros(2, int)
+    assert np.array_equal(now.observations[:, 0], expected)
+    for _ in range(30):
+        now = env.step(env.random_actions())
+        assert np.array_equal(now.observations[now.terminated, 0], expected[now.terminated])
+        assert (now.legal[now.terminated, 1].sum(axis=1) == 8).all()
+        restarts += now.terminated
+    assert restarts.min() >= 3
+    assert np.array_equal(env.reset(states=states[1]).observations[:, 0], expected[[1, 1]])
+    assert env.reset().legal[:, 0].sum() == 18
+    with pytest.raises(propnet.ArgumentError, match="give one state to start from, or 2, not 4"):
+        env.reset(states=states * 2)
+    with pytest.raises(propnet.ArgumentError, match="the game is over in state 0"):
+        env.reset(states=game.state(["(cell 1 1 x)", "(cell 2 2 x)", "(cell 3 3 x)"]))
+
+
+def test_planes_are_seen_from_each_player_s_side_on_request():
+    shared, own = (
+        BatchedEnv(loaded("connect_four"), 3, observation=each) for each in ("planes", "own_planes")
+    )
+    shared.reset()
+    own.reset()
+    assert shared.step([0, 1, 2]).observations[:, :, :2].sum(axis=(0, 3, 4)).tolist() == [[3, 0], [3, 0]]
+    assert own.step([0, 1, 2]).observations[:, :, :2].sum(axis=(0, 3, 4)).tolist() == [[3, 0], [0, 3]]
+    with pytest.raises(propnet.ArgumentError, match="hides information, which planes would show"):
+        BatchedEnv(loaded("monty_hall"), 1, observation="planes")
+    with pytest.raises(propnet.ArgumentError, match="observation must be one of"):
+        BatchedEnv(loaded("nim"), 1, observation="pixels")

@@ -238,3 +238,14 @@ def test_names(tmp_path):
             register(loaded("tic_tac_toe"), name=name)
     with pytest.raises(propnet.ArgumentError, match="only letters, digits and underscores"):
         register(loaded("nim"), name="nim(2)")
+
+
+def test_planes_are_those_of_openspiel_s_own_connect_four():
+    ours = load("connect_four", observation="planes")
+    assert ours.observation_tensor_shape() == [5, 6, 7]
+    states = [game.new_initial_state() for game in (ours, pyspiel.load_game("connect_four"))]
+    for action in (3, 3, 6, 0, 3):
+        for state in states:
+            state.apply_action(action)
+    assert states[0].observation_tensor(0)[:126] == states[1].observation_tensor(0)
+    assert pickle.loads(pickle.dumps(states[0])).observation_tensor(1) == states[0].observation_tensor(1)

@@ -192,3 +192,12 @@ def test_a_copy_has_the_same_luck(clone):
     env.reset(seed=3)
     play(env, *["noop"] * 6)
     assert not np.array_equal(env.state(), twin.state())
+
+
+def test_own_planes_put_the_agent_s_pieces_first():
+    env = adapter.env("connect_four", observation="own_planes")
+    env.reset()
+    env.step(3)
+    seen = [env.observe(agent) for agent in env.agents]
+    assert [each["observation"][:2].sum(axis=(1, 2)).tolist() for each in seen] == [[1, 0], [0, 1]]
+    assert env.observation_space("red").contains(seen[0])

@@ -260,4 +260,4 @@ def test_weights_and_evaluations_count_as_code(name, tmp_path, monkeypatch):
 def test_a_store_of_version_1_is_extended_at_its_own_depth_limit(again, store):
     outcome = again("--rounds", 2)
     assert "does not say which code played its matches" in outcome.err
-    assert (len(records(store)), Store(store).plan.depth_limit, Store(store).plan.version) == (4, 500, 2)
+    assert (len(records(store)), Store(store).plan.depth_limit, Store(store).plan.version) == (4, 500, 3)

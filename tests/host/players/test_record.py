@@ -66,7 +66,7 @@ def steps(*moves):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"version": 2}, "of version 2, and this propnet reads up to version 1"),
+        ({"version": 3}, "of version 3, and this propnet reads up to version 2"),
         ({"format": "propnet arena"}, "not a valid propnet match file"),
         ({"steps": 3}, "$.steps"),
         ({"players": ["one"]}, "one entry a role"),

@@ -1,0 +1,30 @@
+"""The programs in `examples` run, at a small size."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+def run(folder, name, *words):
+    done = subprocess.run(
+        [sys.executable, EXAMPLES / name, *words], cwd=folder, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_mast_finds_the_centre(tmp_path):
+    assert run(tmp_path, "mast.py", "tic_tac_toe", "5").startswith("x plays (mark 2 2), after")
+    assert len((EXAMPLES / "mast.py").read_text().splitlines()) < 60
+
+
+@pytest.mark.extras
+def test_alpha_zero_trains_and_plays(tmp_path):
+    printed = run(tmp_path, "alpha_zero.py", "--minutes", "0.05", "--matches", "4", "--rival", "random")
+    assert re.fullmatch(r"trained on \d+ games\nagainst random: 4 won, 0 drawn, 0 lost\n", printed)
+    assert (tmp_path / "alpha_zero.npz").exists()
