@@ -1,4 +1,4 @@
-"""Learn a two-player game as AlphaZero does: search with a network, and train the network on that search.
+"""Learn a two-player board game as AlphaZero does: search with a network, and train the network on that search.
 
 pip install '.[examples]'
 python examples/alpha_zero.py --minutes 10 --matches 100
@@ -20,34 +20,42 @@ import host
 import propnet
 
 Array = Any
-WIDTH, BATCH_SIZE, SELF_PLAY_EVALUATIONS, VARIED_STEPS = 256, 32, 100, 10
-OPTIMISER = optax.adamw(1e-3, weight_decay=0.05)
+FILTERS, HIDDEN, BATCH_SIZE = 48, 32, 32
+SELF_PLAY_EVALUATIONS, MOST_RANDOM_STEPS, UPDATES_PER_GAME = 80, 12, 2
+OPTIMISER = optax.adamw(1.5e-3, weight_decay=0.1)
 
 
 def new_network(batch: propnet.Batch, random: np.random.Generator) -> list[Array]:
     """Weights and biases in turn. The last layer gives a value, and a logit for each move."""
-    sizes = [int(np.prod(batch.observation_shape)), WIDTH, WIDTH, 1 + len(batch.moves)]
-    layers = [(random.normal(0, m**-0.5, (m, n)), np.zeros(n)) for m, n in itertools.pairwise(sizes)]
+    planes, rows, columns = batch.observation_shape
+    shapes = [(4, 4, planes, FILTERS), (rows * columns * FILTERS, HIDDEN), (HIDDEN, 1 + len(batch.moves))]
+    layers = [(random.normal(0, np.prod(each[:-1]) ** -0.5, each), np.zeros(each[-1])) for each in shapes]
     return [jnp.float32(each) for layer in layers for each in layer]
 
 
 @jax.jit
-def predict(network: list[Array], observations: Array) -> tuple[Array, Array]:
+def predict(network: list[Array], planes: Array) -> tuple[Array, Array]:
     """The mover's result, from -1 to 1, and the logits."""
-    signals = jnp.float32(observations).reshape(len(observations), -1)
-    for weights, biases in zip(network[::2], network[1::2], strict=True):
-        signals = jax.nn.relu(signals) @ weights + biases
+    layout = "NCHW", "HWIO", "NHWC"
+    signals = jax.lax.conv_general_dilated(
+        jnp.float32(planes), network[0], (1, 1), "SAME", None, None, layout
+    )
+    signals = (signals + network[1]).reshape(len(planes), -1)
+    for weights, biases in zip(network[2::2], network[3::2], strict=True):
+        signals = jax.nn.leaky_relu(signals) @ weights + biases
     return jnp.tanh(signals[:, 0]), signals[:, 1:]
 
 
 @jax.jit
-def learn(network: list[Array], memory: Any, observations: Array, policies: Array, results: Array) -> Any:
+def learn(
+    network: list[Array], memory: Any, pace: float, planes: Array, policies: Array, results: Array
+) -> Any:
     def loss(network: list[Array]) -> Array:
-        values, logits = predict(network, observations)
+        values, logits = predict(network, planes)
         return jnp.mean((values - results) ** 2 + optax.softmax_cross_entropy(logits, policies))
 
     updates, memory = OPTIMISER.update(jax.grad(loss)(network), memory, network)
-    return optax.apply_updates(network, updates), memory
+    return [each + pace * update for each, update in zip(network, updates, strict=True)], memory
 
 
 class AlphaZero:
@@ -82,6 +90,10 @@ class AlphaZero:
     def play_itself(self) -> list[tuple[Array, Array, float]]:
         """For each step of a game: what the mover saw, where the search went, and the mover's result."""
         game, batch, state, steps = self.game, self.batch, self.game.initial_state, list[Any]()
+        # A small network learns more from varied games than from good ones.
+        for seed in self.random.integers(2**62, size=self.random.integers(MOST_RANDOM_STEPS)):
+            (after,) = batch.unpack(batch.next_states(state, batch.sample(batch.legal(state), seed=seed)))
+            state = state if game.is_terminal(after) else after
         while not game.is_terminal(state):
             analysis, mover = self.search.run(state, self.budget), batch.movers(state)[0]
             joint_move, ranked = (
@@ -93,30 +105,27 @@ class AlphaZero:
                 is_lost = each.proven and each is not ranked[0]
                 policy[batch.moves.index(each.move)] = 0 if is_lost else each.visits + 0.01
             policy /= policy.sum()
-            if len(steps) < VARIED_STEPS:
-                joint_move[mover] = batch.moves[self.random.choice(len(policy), p=policy)]
+            joint_move[mover] = batch.moves[self.random.choice(len(policy), p=policy)]
             steps.append((batch.observations(state, mover)[0], policy, mover, ranked[0].mean_goal))
             state = game.next_state(state, joint_move)
-        # The mean of the result and the search's own estimate is less noisy than either.
+        # Such play makes the result noisy, so the search's own estimate counts for more.
         return [
-            (seen, policy, (game.goals(state)[mover] + guess) / 100 - 1)
+            (seen, policy, (0.3 * game.goals(state)[mover] + 0.7 * guess) / 50 - 1)
             for seen, policy, mover, guess in steps
         ]
 
 
 def train(game: propnet.Game, seconds: float, path: str) -> None:
     player = AlphaZero(game, seed=1, evaluations=SELF_PLAY_EVALUATIONS, noise=0.25)
-    memory, recent, end, games = (
-        OPTIMISER.init(player.network),
-        deque[Any](maxlen=40_000),
-        time.monotonic() + seconds,
-        0,
-    )
-    while not games or time.monotonic() < end:
+    memory, recent = OPTIMISER.init(player.network), deque[Any](maxlen=40_000)
+    end, games = time.monotonic() + seconds, 0
+    while (left := end - time.monotonic()) > 0:
         recent += player.play_itself()
         games += 1
-        lessons = [recent[each] for each in player.random.integers(len(recent), size=256)]
-        player.network, memory = learn(player.network, memory, *map(np.array, zip(*lessons, strict=True)))
+        for picks in player.random.integers(len(recent), size=(UPDATES_PER_GAME, 128)):
+            lessons = map(np.array, zip(*(recent[each] for each in picks), strict=True))
+            # Smaller steps towards the end leave less noise in the network.
+            player.network, memory = learn(player.network, memory, min(2 * left / seconds, 1.0), *lessons)
     np.savez(path, *player.network)
     print(f"trained on {games:,} games")
 
