@@ -1,4 +1,4 @@
-"""Learn a two-player board game as AlphaZero does: search with a network, and train the network on that search.
+"""Learn a two-player board game as AlphaZero does: search with a network, and train it on that search.
 
 pip install '.[examples]'
 python examples/alpha_zero.py --minutes 10 --matches 100
@@ -6,7 +6,6 @@ propnet arena connect_four -p examples.alpha_zero:AlphaZero:weights=alpha_zero.n
 """
 
 import argparse
-import itertools
 import time
 from collections import deque
 from typing import Any

@@ -1,6 +1,7 @@
 """What a search learnt about a position."""
 
 import math
+import random
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -13,6 +14,8 @@ class MoveStatistics:
     """None until a result for the move has come back, or if alpha-beta knows only that it is no better."""
     proven: bool = False
     """Whether that is the exact result of best play."""
+    probability: float | None = None
+    """Where roles choose at once, the move's share of the role's mixed strategy."""
 
 
 def best_first(moves: Iterable[MoveStatistics]) -> list[MoveStatistics]:
@@ -41,6 +44,13 @@ class Analysis:
     @property
     def playouts_per_second(self) -> float:
         return self.playouts / self.seconds if self.seconds > 0 else 0.0
+
+    def draw(self, role: str, lots: random.Random) -> str:
+        """The move to play: the best, or one drawn from the role's mixed strategy."""
+        moves = self.moves[role]
+        if moves[0].probability is None:
+            return moves[0].move
+        return lots.choices(moves, [each.probability or 0 for each in moves])[0].move
 
     def continued_by(self, later: "Analysis") -> "Analysis":
         """Two searches of one position as one, with the verdict of the one that got further."""

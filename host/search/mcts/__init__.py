@@ -149,6 +149,7 @@ class MctsPlayer(TimedPlayer):
         self._playouts = budget.playouts if budget else None
         super().__init__(game, budget.seconds if budget else None, has_other_limit=bool(self._playouts))
         self._mcts = Search(game, source, seed=seed, settings=settings, evaluator=evaluator)
+        self._lots = random.Random(None if seed is None else f"lots {seed}")
 
     def ponder(self, state: State, role: str, stop: Event) -> None:
         if not (stop.is_set() or self._game.is_terminal(state)):
@@ -158,4 +159,4 @@ class MctsPlayer(TimedPlayer):
     def _search(self, state: State, role: str, deadline: Deadline) -> Decision:
         budget = Budget(seconds=deadline.seconds, playouts=self._playouts)
         analysis = self._mcts.run(state, budget, deadline.stop)
-        return Decision(analysis.moves[role][0].move, analysis)
+        return Decision(analysis.draw(role, self._lots), analysis)
