@@ -6,7 +6,7 @@ The heavy imports are inside the functions, so that only the child process pays 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
@@ -15,7 +15,10 @@ from propnet.support import cache
 
 if TYPE_CHECKING:
     from propnet.circuit.rules import Rules
+    from propnet.circuit.sample import SampledStep
+    from propnet.circuit.tactics import Tactics
     from propnet.cpu.codegen.machine_code import MachineCode
+    from propnet.cpu.lower.lookahead import LookaheadTables
     from propnet.cpu.lower.playout import PlayoutPrograms
     from propnet.cpu.lower.scalar_net import ScalarNet
     from propnet.cpu.lower.steered import SteeredPrograms
@@ -57,6 +60,14 @@ AnyStage = Stage[Any, Any]
 class Grounded(NamedTuple):
     rules: Rules
     warnings: tuple[str, ...]
+
+
+class Insight(NamedTuple):
+    """What a player can find out about a game before it plays."""
+
+    rules: Rules  # smaller ones, which hold if each role plays one move
+    sample: list[SampledStep]
+    tactics: Tactics | None
 
 
 def _network(source: Source, *, labelled: bool) -> tuple[Network, tuple[str, ...]]:
@@ -137,6 +148,33 @@ def _native_steps(grounded: Grounded) -> tuple[StepPrograms, MachineCode]:
     return steps, generate([steps.observe.program, steps.advance.program], target)
 
 
+def _insight(grounded: Grounded) -> Insight:
+    from propnet.circuit.pipeline import single_step, without
+    from propnet.circuit.sample import random_steps
+    from propnet.circuit.tactics import find_tactics
+
+    rules = replace(grounded.rules, circuit=single_step(grounded.rules, without("share", "narrow")))
+    sample = random_steps(rules)
+    return Insight(rules, sample, find_tactics(rules, sample))
+
+
+def _lookahead(insight: Insight) -> tuple[LookaheadTables, MachineCode]:
+    from propnet.cpu.codegen.machine_code import generate
+    from propnet.cpu.codegen.target import Target
+    from propnet.cpu.lower.lookahead import lookahead_program
+
+    target = Target.of_this_machine()
+    program, tables = lookahead_program(*insight, ternary=target.is_ternary)
+    return tables, generate([program, tables.features.program], target)
+
+
+def _careful(insight: Insight) -> tuple[PlayoutPrograms, MachineCode] | tuple[()]:
+    if not (insight.tactics and insight.tactics.careful):
+        return ()
+    phased = _phased(Grounded(insight.tactics.careful, ()))
+    return phased, _native(phased)
+
+
 def _native(phased: PlayoutPrograms | SteeredPrograms) -> MachineCode:
     from propnet.cpu.codegen.machine_code import generate
     from propnet.cpu.codegen.target import Target
@@ -159,6 +197,10 @@ STEERED_GENERAL = Stage(
     "STEERED_GENERAL", RULES, partial(_steered, phased=False), "building the steered circuit"
 )
 STEERED_NATIVE = Stage("STEERED_NATIVE", STEERED, _native, "compiling the steered circuits", per_machine=True)
+# And these only for a player that learns.
+INSIGHT = Stage("INSIGHT", RULES, _insight, "deriving tactics", cached=False)
+LOOKAHEAD = Stage("LOOKAHEAD", INSIGHT, _lookahead, "compiling the lookahead", per_machine=True)
+CAREFUL = Stage("CAREFUL", INSIGHT, _careful, "compiling careful playouts", per_machine=True)
 
 
 def make(source: Source, ready: dict[AnyStage, Any], keys: dict[AnyStage, str]) -> Iterator[Any]:

@@ -60,6 +60,8 @@ def _refresh(graph: Graph, edge: int, visits: int) -> None:
             graph.bandits[record.parent, role],
         )
         value = np.float32(_value(graph, record.child, role))
+        if arm.visits == 0 and not retired:
+            arm.reward = 0.0  # it may have held a first guess
         arm.virtual_losses -= visits
         arm.visits += visits
         if not (retired and role == node.leader):
@@ -147,20 +149,28 @@ def _mean(graph: Graph, edge: int, role: int) -> float:
 def settle(graph: Graph, edge: int) -> bool:
     """Follow up an edge to a proven child. Return whether its arm is now never to be pulled again."""
     parent = graph.edges[edge].parent
-    node, chance = graph.nodes[parent], graph.header[0].chance
+    node = graph.nodes[parent]
     arm = arm_of(graph, edge, node.leader)
     if arm.length != NONE:
         return False
     length = _length(graph, parent, arm.edge)
     if length == NONE:
         return False
+    for role in range(graph.bandits.shape[1]):
+        graph.outcome[role] = _mean(graph, arm.edge, role)
+    return settle_arm(graph, parent, graph.edge_arms[edge, node.leader].choice, length)
 
-    own = _mean(graph, arm.edge, node.leader)
+
+@compiled_no_alloc
+def settle_arm(graph: Graph, parent: int, choice: int, length: int) -> bool:
+    """One of the leader's arms is proven to give `graph.outcome` within `length` steps."""
+    node, chance = graph.nodes[parent], graph.header[0].chance
+    arm, own = graph.arms[graph.bandits[parent, node.leader].first_arm + choice], graph.outcome[node.leader]
     rivals = best_rivals = 0.0
     players, differs = 1, False
     for role in range(graph.bandits.shape[1]):
         if role != chance:
-            reward, best_reward = _mean(graph, arm.edge, role), graph.bandits[parent, role].exact
+            reward, best_reward = graph.outcome[role], graph.bandits[parent, role].exact
             differs |= abs(reward - best_reward) > _ROUNDING
             if role != node.leader:
                 rivals, best_rivals, players = rivals + reward, best_rivals + best_reward, players + 1
@@ -172,18 +182,18 @@ def settle(graph: Graph, edge: int) -> bool:
     if node.best == NONE or gain > _ROUNDING:
         # Of roles that move at once, none can count on its best arm unless that is unbeatable.
         node.ambiguous = node.best != NONE and node.kind == SIMULTANEOUS and not unbeatable
-        node.best, node.ties, node.length = graph.edge_arms[edge, node.leader].choice, 1, length
+        node.best, node.ties, node.length = choice, 1, length
         for role in range(graph.bandits.shape[1]):
-            graph.bandits[parent, role].exact = _mean(graph, arm.edge, role)
+            graph.bandits[parent, role].exact = graph.outcome[role]
     elif gain >= -_ROUNDING:
         node.ambiguous |= differs
         node.ties += 1
         # Who is ahead hurries, which also keeps it from going round in circles. Who is behind plays for time.
         if (length < node.length) == (own * (players - 1) >= rivals):
-            node.best, node.length = graph.edge_arms[edge, node.leader].choice, length
+            node.best, node.length = choice, length
         for role in range(graph.bandits.shape[1] if differs else 0):
             bandit = graph.bandits[parent, role]
-            bandit.exact += (_mean(graph, arm.edge, role) - bandit.exact) / node.ties
+            bandit.exact += (graph.outcome[role] - bandit.exact) / node.ties
     elif node.kind == SIMULTANEOUS and node.status != PROVEN:
         node.ambiguous = True
 

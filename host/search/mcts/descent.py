@@ -34,16 +34,18 @@ def _uniform(header: Any) -> float:
 
 @inlined_no_alloc
 def _add_arm(graph: Graph, first: int, move: int) -> None:
-    """The arms end up in random order, so that no move is favoured."""
+    """The arms end up in random order, so that no move is favoured, unless first guesses will rank them."""
     header = graph.header[0]
     arm = graph.arms[header.arms]
     arm.edge = arm.length = NONE
     arm.virtual_losses = arm.visits = 0
     arm.value, arm.ucb_width, arm.reward = UNTRIED, 0.0, 0.0
     header.arms += 1
-    swapped = graph.arms[first + int(_uniform(header) * (header.arms - first))]
-    arm.move = swapped.move
-    swapped.move = move
+    arm.move = move
+    if not header.looks_ahead:
+        swapped = graph.arms[first + int(_uniform(header) * (header.arms - first))]
+        arm.move = swapped.move
+        swapped.move = move
 
 
 @inlined_no_alloc

@@ -44,6 +44,7 @@ HEADER = np.dtype(
         ("virtual_loss", np.float32),
         ("first_play_reduction", np.float32),
         ("guided", np.bool_),  # by PUCT. A leaf then gets its arms only with its priors.
+        ("looks_ahead", np.bool_),  # an arm's reward is a first guess until it has a visit
         ("out_of_arms", np.bool_),  # a leaf has found no room for its arms
     ],
     align=True,
@@ -110,6 +111,8 @@ class Graph(NamedTuple):
     states: NDArray[np.uint64]
     legal: NDArray[np.uint64]
     buckets: Indices
+    outcome: NDArray[np.float64]
+    """Room for a reward for each role."""
     move_offsets: NDArray[np.int64]
     """Where each role's bits start in a row of `legal`. If empty, a row has each role's count of moves."""
 
@@ -133,6 +136,7 @@ def empty_graph(positions: Positions, roles: int, memory: int) -> Graph:
         states=np.zeros((nodes, state_words), np.uint64),
         legal=np.zeros((nodes, legal_words), np.uint64),
         buckets=np.full(nodes, NONE, np.int32),
+        outcome=np.zeros(roles),
         move_offsets=positions.move_offsets,
     )
 
@@ -151,7 +155,9 @@ def rescore(graph: Graph, arm: Any) -> None:
     if arm.value == -math.inf:
         return
     tries = arm.visits + arm.virtual_losses
-    if tries == 0:
+    if arm.visits == 0 and graph.header[0].looks_ahead:
+        arm.value = np.float32(arm.reward) / (1 + graph.header[0].virtual_loss * np.float32(tries))
+    elif tries == 0:
         arm.value = UNTRIED
     else:
         arm.value = np.float32(arm.reward) / (

@@ -35,7 +35,7 @@ def step_programs(rules: Rules, *, optimised: bool = False, ternary: bool = Fals
     """Only `optimised` ones can become machine code."""
     lower: _Lower
     if optimised:
-        circuit, lower = single_step(rules), functools.partial(_compiled, ternary=ternary)
+        circuit, lower = single_step(rules), functools.partial(compiled_part, ternary=ternary)
     else:
         is_small = len(rules.circuit.gates) <= _MOST_NODES_TO_OPTIMISE
         circuit, lower = single_step(rules, without("narrow")) if is_small else rules.circuit, plain_program
@@ -53,7 +53,7 @@ def mapping_of(
     return WordProgram(lower(circuit, input_rows, output_rows, scratch), (scratch - first_output) // 64)
 
 
-def _compiled(circuit: Circuit, inputs: Rows, outputs: Rows, scratch: int, *, ternary: bool) -> Program:
+def compiled_part(circuit: Circuit, inputs: Rows, outputs: Rows, scratch: int, *, ternary: bool) -> Program:
     part = Builder.extending(circuit).finish({port: circuit.outputs[port] for port in outputs})
     part = replace(part, inputs={port: part.inputs[port] for port in inputs})
     return compile_program(part, inputs, outputs, scratch, ternary=ternary)
