@@ -29,7 +29,7 @@ _ROUNDING = 1e-9
 
 
 @inlined_no_alloc
-def _value(graph: Graph, node: int, role: int) -> float:
+def value_of(graph: Graph, node: int, role: int) -> float:
     record = graph.nodes[node]
     if record.status >= EXHAUSTED:
         return float(graph.bandits[node, role].exact)
@@ -59,7 +59,7 @@ def _refresh(graph: Graph, edge: int, visits: int) -> None:
             graph.edge_arms[edge, role],
             graph.bandits[record.parent, role],
         )
-        value = np.float32(_value(graph, record.child, role))
+        value = np.float32(value_of(graph, record.child, role))
         arm.virtual_losses -= visits
         arm.visits += visits
         if not (retired and role == node.leader):
@@ -67,7 +67,7 @@ def _refresh(graph: Graph, edge: int, visits: int) -> None:
         if not retired:
             bandit.total += after * value - before * edge_arm.value
         edge_arm.value = value
-        if bandit.arm_count > 1:
+        if bandit.arm_count > 1 and not node.mixing:
             rescore(graph, arm)
     record.visits += visits
     if not retired:
@@ -108,7 +108,8 @@ def withdraw(graph: Graph, trail: Records) -> None:
         for role in range(graph.bandits.shape[1]):
             arm = arm_of(graph, trail[index].edge, role)
             arm.virtual_losses -= trail[index].descents
-            rescore(graph, arm)
+            if not graph.nodes[graph.edges[trail[index].edge].parent].mixing:
+                rescore(graph, arm)
 
 
 @inlined_no_alloc

@@ -19,17 +19,12 @@ from host.search.mcts.graph import (
     Records,
     arm_of,
     rescore,
+    uniform,
 )
+from host.search.mcts.mixing import draw_arm, learn
 from propnet.support.loops import compiled_no_alloc, inlined_no_alloc, lowest_bit, ones_in
 
 _VISITS_PER_GROUPED_DESCENT, _FEWEST_GROUPS = 256, 16
-
-
-@inlined_no_alloc
-def _uniform(header: Any) -> float:
-    """Step a 64-bit congruential generator, and return its top bits as a number in [0, 1)."""
-    header.random = header.random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-    return float(header.random >> np.uint64(40)) / (1 << 24)
 
 
 @inlined_no_alloc
@@ -41,7 +36,7 @@ def _add_arm(graph: Graph, first: int, move: int) -> None:
     arm.virtual_losses = arm.visits = 0
     arm.value, arm.ucb_width, arm.reward = UNTRIED, 0.0, 0.0
     header.arms += 1
-    swapped = graph.arms[first + int(_uniform(header) * (header.arms - first))]
+    swapped = graph.arms[first + int(uniform(header) * (header.arms - first))]
     arm.move = swapped.move
     swapped.move = move
 
@@ -104,7 +99,8 @@ def set_priors(graph: Graph, nodes: Indices, priors: NDArray[np.float64]) -> Non
             for choice in range(bandit.arm_count):
                 arm = graph.arms[bandit.first_arm + choice]
                 arm.prior = priors[index, arm.move]
-                rescore(graph, arm)
+                if not graph.nodes[nodes[index]].mixing:
+                    rescore(graph, arm)
 
 
 @inlined_no_alloc
@@ -115,7 +111,7 @@ def _best_arm(graph: Graph, bandit: Any, scale: float, jitter: bool, untried: np
         arm = graph.arms[bandit.first_arm + choice]
         bonus = scale * arm.ucb_width
         if jitter:
-            bonus *= np.float32(1.0 + graph.header[0].jitter * (_uniform(graph.header[0]) - 0.5))
+            bonus *= np.float32(1.0 + graph.header[0].jitter * (uniform(graph.header[0]) - 0.5))
         score = (untried if arm.value == UNTRIED else arm.value) + bonus
         if score > best_score:
             best, best_score = choice, score
@@ -147,7 +143,9 @@ def _follow(graph: Graph, node: int, scale: float, descents: int) -> int:
         if bandit.arm_count == 1:
             edge_arm.choice = 0
         elif role == header.chance:
-            edge_arm.choice = int(_uniform(header) * bandit.arm_count)
+            edge_arm.choice = int(uniform(header) * bandit.arm_count)
+        elif record.mixing:
+            edge_arm.choice = draw_arm(graph, node, role)
         else:
             untried = np.float32(UNTRIED)
             if header.guided:
@@ -157,7 +155,7 @@ def _follow(graph: Graph, node: int, scale: float, descents: int) -> int:
         edge_arm.value = 0
         arm = graph.arms[bandit.first_arm + edge_arm.choice]
         arm.virtual_losses += descents
-        if bandit.arm_count > 1:
+        if bandit.arm_count > 1 and not record.mixing:
             rescore(graph, arm)
     leading_arm = arm_of(graph, spare, record.leader)
     edge = int(leading_arm.edge) if record.kind == DECISION else _find_edge(graph, leading_arm.edge, spare)
@@ -194,6 +192,8 @@ def descend(
             group = 1 + min(record.visits // _VISITS_PER_GROUPED_DESCENT, descents // _FEWEST_GROUPS) * (
                 record.kind == DECISION
             )
+            if record.kind == SIMULTANEOUS:
+                learn(graph, node, descents)
             while descents:
                 group = min(group, descents)
                 edge = _follow(graph, node, scale, group)

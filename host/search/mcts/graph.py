@@ -62,6 +62,7 @@ NODE = np.dtype(
         ("status", np.int8),
         ("kind", np.int8),
         ("ambiguous", np.bool_),  # the tied arms differ for some other role
+        ("mixing", np.bool_),  # a simultaneous node that has gone over from UCB to regret matching
     ],
     align=True,
 )
@@ -73,7 +74,7 @@ BANDIT = np.dtype(
         ("arm_count", np.int32),
     ]
 )
-ARM = np.dtype(
+_UCB_ARM = np.dtype(
     [
         ("value", np.float32),  # UCB is value + scale * ucb_width, so a choice takes no division
         ("ucb_width", np.float32),
@@ -86,6 +87,9 @@ ARM = np.dtype(
         ("prior", np.float32),  # only in a guided search
     ]
 )
+# A node that is mixing has no use for UCB's terms. In their place are an arm's regret, to which the role's
+# present strategy is proportional, and its share of the average strategy.
+ARM = np.dtype({**(_UCB_ARM.fields or {}), "regret": (np.float32, 0), "share": (np.float32, 4)})
 EDGE = np.dtype(
     [
         ("visits", np.int64),
@@ -110,6 +114,8 @@ class Graph(NamedTuple):
     states: NDArray[np.uint64]
     legal: NDArray[np.uint64]
     buckets: Indices
+    payoffs: NDArray[np.float64]
+    """Room to work in, with a place for each arm of a bandit."""
     move_offsets: NDArray[np.int64]
     """Where each role's bits start in a row of `legal`. If empty, a row has each role's count of moves."""
 
@@ -133,8 +139,16 @@ def empty_graph(positions: Positions, roles: int, memory: int) -> Graph:
         states=np.zeros((nodes, state_words), np.uint64),
         legal=np.zeros((nodes, legal_words), np.uint64),
         buckets=np.full(nodes, NONE, np.int32),
+        payoffs=np.zeros(arms),
         move_offsets=positions.move_offsets,
     )
+
+
+@inlined_no_alloc
+def uniform(header: Any) -> float:
+    """Step a 64-bit congruential generator, and return its top bits as a number in [0, 1)."""
+    header.random = header.random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    return float(header.random >> np.uint64(40)) / (1 << 24)
 
 
 @inlined_no_alloc
@@ -147,7 +161,7 @@ def arm_of(graph: Graph, edge: int, role: int) -> Any:
 
 @inlined_no_alloc
 def rescore(graph: Graph, arm: Any) -> None:
-    """Bring the two terms of the arm's UCB up to date."""
+    """Bring the two terms of the arm's UCB up to date. Not for a node that is mixing."""
     if arm.value == -math.inf:
         return
     tries = arm.visits + arm.virtual_losses
@@ -210,7 +224,7 @@ def attach(
             header.nodes += 1
             node = graph.nodes[child]
             node.visits, node.weight, node.ply, node.length, node.best = 0, 0.0, ply, 0, NONE
-            node.status = PROVEN if ended[index] else LEAF
+            node.status, node.mixing = PROVEN if ended[index] else LEAF, False
             for role in range(graph.bandits.shape[1]):
                 bandit = graph.bandits[child, role]
                 bandit.total, bandit.exact, bandit.arm_count = 0.0, rewards[index, role], 0

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from host.scoring import Scale
 from host.search.analysis import Analysis, MoveStatistics
-from host.search.mcts import backup, descent
+from host.search.mcts import backup, descent, mixing
 from host.search.mcts.graph import (
     EXHAUSTED,
     LEAF,
@@ -30,8 +30,11 @@ from host.search.settings import SearchSettings
 from propnet import Game, LimitError, State
 from propnet.batch.space import Positions
 from propnet.support.bits import Words
+from propnet.support.loops import precompile
 
 _LONGEST_TRAIL = 1 << 18
+# A move with less than this part of the likeliest's share is what is left of early guesses.
+_LEAST_SHARE = 0.01
 _Evaluate = Callable[["Tree", Words], tuple[NDArray[np.float64], NDArray[np.float64]]]  # values and priors
 
 
@@ -84,7 +87,7 @@ class Selection:
 
 
 class Tree:
-    """Decoupled UCT's statistics, and the proofs found on the way."""
+    """The statistics of UCT and of regret matching, and the proofs found on the way."""
 
     def __init__(
         self,
@@ -104,6 +107,7 @@ class Tree:
         self._header["jitter"], self._header["virtual_loss"] = settings.jitter, settings.virtual_loss
         self._header["first_play_reduction"], self._header["guided"] = settings.first_play_reduction, guided
         self._trail = np.empty(_LONGEST_TRAIL, VISIT)
+        precompile(mixing.solve, self._graph, 0)
 
     def __len__(self) -> int:
         return int(self._header["nodes"])
@@ -239,6 +243,7 @@ class Tree:
         names = self.positions.move_names(self._graph.states[self._header["root"]], role)
         best = root["best"] if role == root["leader"] else NONE
         goal: Callable[[float], float] = self.scale.from_unit
+        mix = self._root_mix(role)
         guessed: list[MoveStatistics] = []
         proven: list[MoveStatistics] = []
         for choice, (move, visits, reward, length) in enumerate(
@@ -250,8 +255,9 @@ class Tree:
                 place = 0 if choice == best else len(proven)
                 proven.insert(place, MoveStatistics(names[move], visits, goal(reward), True))
             else:
-                guessed.append(MoveStatistics(names[move], visits, goal(reward / visits) if visits else None))
-        guessed.sort(key=lambda each: (-each.visits, -(each.mean_goal or 0)))
+                mean = goal(reward / visits) if visits else None
+                guessed.append(MoveStatistics(names[move], visits, mean, probability=mix.get(choice)))
+        guessed.sort(key=lambda each: (-(each.probability or 0), -each.visits, -(each.mean_goal or 0)))
         proven.sort(key=lambda each: -round(each.mean_goal or 0, 6))
         best_guess = -math.inf if self.is_proven or not guessed else guessed[0].mean_goal
         best_guess = self.scale.low if best_guess is None else best_guess
@@ -270,6 +276,18 @@ class Tree:
     def _root_arms(self, role: int) -> Records:
         bandit = self._graph.bandits[self._header["root"], role]
         return self._graph.arms[bandit["first_arm"] : bandit["first_arm"] + bandit["arm_count"]]
+
+    def _root_mix(self, role: int) -> dict[int, float]:
+        """Each arm's probability, where roles choose at once, a mix is known and no move is proven."""
+        root, arms = self._root, self._root_arms(role)
+        is_sure = len(arms) == 1 or (self.is_proven and role == root["leader"])
+        if root["kind"] != SIMULTANEOUS or role == self._header["chance"] or is_sure:
+            return {}
+        shares = mixing.root_strategy(self._graph, role)
+        if not shares.any():
+            return {}
+        shares[shares < _LEAST_SHARE * shares.max()] = 0
+        return dict(enumerate((shares / shares.sum()).tolist()))
 
     def _empty(self) -> None:
         for field in ("nodes", "edges", "arms", "root", "out_of_arms"):

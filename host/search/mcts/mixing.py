@@ -1,0 +1,168 @@
+"""Simultaneous nodes: regret matching+ on the matrix game that the children's values make.
+
+A young node chooses by decoupled UCB, which finds good moves sooner in a matrix that is still mostly noise.
+Then it starts *mixing*: each role draws its move from its present strategy, with exploration that fades.
+If two players share a constant sum, the node's value tends to the equilibrium's.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from host.search.mcts.backup import value_of
+from host.search.mcts.graph import NONE, PROVEN, Graph, arm_of, uniform
+from propnet.support.loops import compiled_no_alloc, inlined_no_alloc
+
+_VISITS_PER_JOINT_MOVE = 64  # before a node starts mixing
+# The mix that is played shuns joint moves that may only have been lucky.
+_CAUTION = 0.5
+# Solving the root comes after the deadline, so its work is bounded.
+_SWEEPS_TO_SOLVE, _FEWEST_SWEEPS, _EDGES_TO_SOLVE = 300, 20, 100_000
+# A sweep reads every edge, so a node with more than this many is not swept for each descent.
+_EDGES_PER_DESCENT = 8
+# With a floor, a role that regrets nothing still has a strategy.
+_LEAST_REGRET = 1e-6
+
+
+@inlined_no_alloc
+def _regrets(graph: Graph, bandit: Any) -> float:
+    total = 0.0
+    for choice in range(bandit.arm_count):
+        total += graph.arms[bandit.first_arm + choice].regret
+    return total
+
+
+@inlined_no_alloc
+def _mean(arm: Any, untried: float) -> float:
+    return float(arm.reward / arm.visits) if arm.visits else untried
+
+
+@inlined_no_alloc
+def _find_payoffs(graph: Graph, node: int, role: int, caution: float) -> None:
+    """What each of the role's moves earns against the others' strategies.
+
+    A joint move is taken to be worth its arm's mean until its own visits say otherwise. Unless it is proven,
+    it is marked down by `caution` over the root of those visits.
+    """
+    own, leader = graph.bandits[node, role], graph.bandits[node, graph.nodes[node].leader]
+    untried, regrets = value_of(graph, node, role), 1.0
+    for choice in range(own.arm_count):
+        graph.payoffs[choice] = _mean(graph.arms[own.first_arm + choice], untried) - caution
+    for other in range(graph.bandits.shape[1]):
+        regrets *= 1.0 if other == role else _regrets(graph, graph.bandits[node, other])
+    for choice in range(leader.arm_count):
+        edge = graph.arms[leader.first_arm + choice].edge
+        while edge != NONE:
+            if graph.edges[edge].visits:
+                child = graph.edges[edge].child
+                gain = value_of(graph, child, role) - _mean(arm_of(graph, edge, role), untried)
+                if graph.nodes[child].status != PROVEN:
+                    visits = graph.nodes[child].visits
+                    gain = gain * visits / (visits + 1) - caution / np.sqrt(visits + 1)
+                weight = 1 / regrets
+                for other in range(graph.bandits.shape[1]):
+                    weight *= 1.0 if other == role else arm_of(graph, edge, other).regret
+                graph.payoffs[graph.edge_arms[edge, role].choice] += weight * (gain + caution)
+            edge = graph.edges[edge].sibling
+
+
+@compiled_no_alloc
+def _sweep(graph: Graph, node: int, caution: float, rate: float) -> None:
+    """Improve the strategies one after another, and move their averages towards them at this rate."""
+    for role in range(graph.bandits.shape[1]):
+        bandit, expected = graph.bandits[node, role], 0.0
+        if role == graph.header[0].chance or bandit.arm_count == 1:
+            continue
+        _find_payoffs(graph, node, role, caution)
+        for choice in range(bandit.arm_count):
+            expected += graph.arms[bandit.first_arm + choice].regret * graph.payoffs[choice]
+        expected /= _regrets(graph, bandit)
+        for choice in range(bandit.arm_count):
+            arm = graph.arms[bandit.first_arm + choice]
+            arm.regret = max(arm.regret + graph.payoffs[choice] - expected, _LEAST_REGRET)
+        regrets = _regrets(graph, bandit)
+        for choice in range(bandit.arm_count):
+            arm = graph.arms[bandit.first_arm + choice]
+            arm.share += rate * (arm.regret / regrets - arm.share)
+
+
+@inlined_no_alloc
+def _joint_moves(graph: Graph, node: int) -> float:
+    count = 1.0
+    for role in range(graph.bandits.shape[1]):
+        count *= graph.bandits[node, role].arm_count
+    return count
+
+
+@inlined_no_alloc
+def _start(graph: Graph, node: int) -> None:
+    """Each player's first strategy is the way that it has played so far."""
+    for role in range(graph.bandits.shape[1]):
+        bandit = graph.bandits[node, role]
+        for choice in range(bandit.arm_count):
+            arm = graph.arms[bandit.first_arm + choice]
+            played = 1.0 if role == graph.header[0].chance else arm.visits / (graph.nodes[node].visits + 1)
+            arm.regret, arm.share = max(played, _LEAST_REGRET), 0.0
+
+
+@compiled_no_alloc
+def learn(graph: Graph, node: int, descents: int) -> None:
+    """Get a simultaneous node ready for so many descents."""
+    header, record, joint_moves = graph.header[0], graph.nodes[node], _joint_moves(graph, node)
+    if not record.mixing and record.visits - descents >= _VISITS_PER_JOINT_MOVE * joint_moves:
+        record.mixing = True
+        _start(graph, node)
+    if record.mixing:
+        for _ in range(int(descents * min(_EDGES_PER_DESCENT / joint_moves, 1.0) + uniform(header))):
+            _sweep(graph, node, 0.0, 0.0)
+
+
+@compiled_no_alloc
+def draw_arm(graph: Graph, node: int, role: int) -> int:
+    header, bandit = graph.header[0], graph.bandits[node, role]
+    exploration = np.sqrt(bandit.arm_count / graph.nodes[node].visits)
+    lot, per_regret = uniform(header), (1 - exploration) / _regrets(graph, bandit)
+    for choice in range(bandit.arm_count - 1):
+        lot -= per_regret * graph.arms[bandit.first_arm + choice].regret + exploration / bandit.arm_count
+        if lot < 0:
+            return choice
+    return int(bandit.arm_count - 1)
+
+
+@inlined_no_alloc
+def _is_exact(graph: Graph, node: int) -> bool:
+    """Whether the node has had a visit for each joint move, and all that it tried are proven."""
+    leader = graph.bandits[node, graph.nodes[node].leader]
+    for choice in range(leader.arm_count):
+        edge = graph.arms[leader.first_arm + choice].edge
+        while edge != NONE:
+            if graph.nodes[graph.edges[edge].child].status != PROVEN:
+                return False
+            edge = graph.edges[edge].sibling
+    return bool(graph.nodes[node].visits >= _joint_moves(graph, node))
+
+
+@compiled_no_alloc
+def solve(graph: Graph, node: int) -> bool:
+    """Put a mix in the arms' shares, over the search's own figures. False if too little is known."""
+    sweeps = min(_SWEEPS_TO_SOLVE, int(_EDGES_TO_SOLVE / _joint_moves(graph, node)))
+    if sweeps < _FEWEST_SWEEPS or not (graph.nodes[node].mixing or _is_exact(graph, node)):
+        return False
+    _start(graph, node)
+    for sweep in range(sweeps):
+        # Later strategies are better, so the average weighs them by the square of their number.
+        _sweep(graph, node, _CAUTION, 3 / (sweep + 3))
+    return True
+
+
+def root_strategy(graph: Graph, role: int) -> NDArray[np.float64]:
+    """Each arm's share of the role's mix at a simultaneous root, or zeros. The search is left as it was."""
+    root = int(graph.header[0]["root"])
+    first, counts = graph.bandits[root]["first_arm"], graph.bandits[root]["arm_count"]
+    arms = graph.arms[first[0] : first[-1] + counts[-1]].view(np.uint8)
+    before, shares = arms.copy(), np.zeros(counts[role])
+    if solve(graph, root):
+        shares[:] = graph.arms["share"][first[role] : first[role] + counts[role]]
+        arms[:] = before
+    return shares
