@@ -89,7 +89,8 @@ _UCB_ARM = np.dtype(
 )
 # A node that is mixing has no use for UCB's terms. In their place are an arm's regret, to which the role's
 # present strategy is proportional, and its share of the average strategy.
-ARM = np.dtype({**(_UCB_ARM.fields or {}), "regret": (np.float32, 0), "share": (np.float32, 4)})
+_UCB_FIELDS: Any = _UCB_ARM.fields
+ARM = np.dtype(_UCB_FIELDS | {"regret": _UCB_FIELDS["value"], "share": _UCB_FIELDS["ucb_width"]})
 EDGE = np.dtype(
     [
         ("visits", np.int64),

@@ -43,7 +43,7 @@ def test_beats_two_random_players(bundled):
 
 
 def test_beats_random_at_simultaneous_bidding(bundled):
-    assert goals_against_random(bundled("goofspiel"), matches=40, playouts=2000)[100] >= 28
+    assert goals_against_random(bundled("goofspiel"), matches=60, playouts=2000)[100] >= 37
 
 
 def test_solves_a_puzzle(bundled):
