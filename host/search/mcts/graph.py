@@ -63,6 +63,7 @@ NODE = np.dtype(
         ("status", np.int8),
         ("kind", np.int8),
         ("ambiguous", np.bool_),  # the tied arms differ for some other role
+        ("mixing", np.bool_),  # a simultaneous node that has gone over from UCB to regret matching
     ],
     align=True,
 )
@@ -74,7 +75,7 @@ BANDIT = np.dtype(
         ("arm_count", np.int32),
     ]
 )
-ARM = np.dtype(
+_UCB_ARM = np.dtype(
     [
         ("value", np.float32),  # UCB is value + scale * ucb_width, so a choice takes no division
         ("ucb_width", np.float32),
@@ -87,6 +88,10 @@ ARM = np.dtype(
         ("prior", np.float32),  # only in a guided search
     ]
 )
+# A node that is mixing has no use for UCB's terms. In their place are an arm's regret, to which the role's
+# present strategy is proportional, and its share of the average strategy.
+_UCB_FIELDS: Any = _UCB_ARM.fields
+ARM = np.dtype(_UCB_FIELDS | {"regret": _UCB_FIELDS["value"], "share": _UCB_FIELDS["ucb_width"]})
 EDGE = np.dtype(
     [
         ("visits", np.int64),
@@ -113,6 +118,8 @@ class Graph(NamedTuple):
     buckets: Indices
     outcome: NDArray[np.float64]
     """Room for a reward for each role."""
+    payoffs: NDArray[np.float64]
+    """Room to work in, with a place for each arm of a bandit."""
     move_offsets: NDArray[np.int64]
     """Where each role's bits start in a row of `legal`. If empty, a row has each role's count of moves."""
 
@@ -137,8 +144,16 @@ def empty_graph(positions: Positions, roles: int, memory: int) -> Graph:
         legal=np.zeros((nodes, legal_words), np.uint64),
         buckets=np.full(nodes, NONE, np.int32),
         outcome=np.zeros(roles),
+        payoffs=np.zeros(arms),
         move_offsets=positions.move_offsets,
     )
+
+
+@inlined_no_alloc
+def uniform(header: Any) -> float:
+    """Step a 64-bit congruential generator, and return its top bits as a number in [0, 1)."""
+    header.random = header.random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    return float(header.random >> np.uint64(40)) / (1 << 24)
 
 
 @inlined_no_alloc
@@ -151,7 +166,7 @@ def arm_of(graph: Graph, edge: int, role: int) -> Any:
 
 @inlined_no_alloc
 def rescore(graph: Graph, arm: Any) -> None:
-    """Bring the two terms of the arm's UCB up to date."""
+    """Bring the two terms of the arm's UCB up to date. Not for a node that is mixing."""
     if arm.value == -math.inf:
         return
     tries = arm.visits + arm.virtual_losses
@@ -216,7 +231,7 @@ def attach(
             header.nodes += 1
             node = graph.nodes[child]
             node.visits, node.weight, node.ply, node.length, node.best = 0, 0.0, ply, 0, NONE
-            node.status = PROVEN if ended[index] else LEAF
+            node.status, node.mixing = PROVEN if ended[index] else LEAF, False
             for role in range(graph.bandits.shape[1]):
                 bandit = graph.bandits[child, role]
                 bandit.total, bandit.exact, bandit.arm_count = 0.0, rewards[index, role], 0
