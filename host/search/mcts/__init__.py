@@ -10,8 +10,9 @@ from host.search.analysis import Analysis
 from host.search.budget import Budget
 from host.search.mcts.batches import Batches, Pace
 from host.search.mcts.guided import Evaluator, Guide
-from host.search.mcts.tree import BestLine, Tree
+from host.search.mcts.tree import Tree
 from host.search.player import Decision, TimedPlayer
+from host.search.puzzle.line import BestLine
 from host.search.settings import SearchSettings
 from host.search.source import CpuSource, LogicSource, PlayoutSource
 from propnet import ArgumentError, Game, State

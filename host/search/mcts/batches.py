@@ -12,7 +12,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from host.scoring import Horizon
-from host.search.mcts.tree import BestLine, Selection, Tree
+from host.search.mcts.tree import Selection, Tree
+from host.search.puzzle.line import BestLine
 from host.search.settings import SearchSettings
 from host.search.source import PlayoutSource
 from propnet import Game

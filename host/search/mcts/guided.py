@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from host.search.mcts.tree import BestLine, Tree
+from host.search.mcts.tree import Tree
+from host.search.puzzle.line import BestLine
 from host.search.settings import SearchSettings
 from propnet import ArgumentError, Game
 from propnet.batch.checks import checked_numbers, checked_weights, refuse_any

@@ -1,0 +1,1 @@
+"""Planning in games of one player."""
