@@ -44,7 +44,7 @@ class Reach:
 def best_play(game: Game, part: Part) -> Solution | str:
     """Or the reason why it is not known."""
     try:
-        return solve(game, most_states=_MOST_SOLVED_STATES, most_seconds=part.deadline.left)
+        return solve(game, most_states=_MOST_SOLVED_STATES, most_seconds=part.deadline.left, plan=False)
     except TooLargeError:
         part.deadline.check()
         return "The game has too many positions to solve in passing."

@@ -105,7 +105,7 @@ def play_in_blocks(
 
 
 @compiled
-def _mixed(word: np.uint64) -> np.uint64:
+def mixed(word: np.uint64) -> np.uint64:
     """SplitMix64's output function."""
     word = (word ^ word >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     word = (word ^ word >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
@@ -114,7 +114,7 @@ def _mixed(word: np.uint64) -> np.uint64:
 
 @compiled
 def fill_with_seeds(words: Words, seed: np.uint64, stream: int) -> None:
-    position = _mixed(_mixed(seed) + np.uint64(stream))
+    position = mixed(mixed(seed) + np.uint64(stream))
     for index in range(len(words)):
         position += np.uint64(0x9E3779B97F4A7C15)
-        words[index] = _mixed(position)
+        words[index] = mixed(position)

@@ -101,7 +101,7 @@ def _search_rate(game: propnet.Game, threads: int, seconds: float) -> float:
     from host.search.mcts import Search
     from host.search.source import CpuSource
 
-    search = Search(game, CpuSource(game, threads=threads))
+    search = Search(game, CpuSource(game, threads=threads), plan=False)
     return search.run(game.initial_state, Budget(seconds=seconds)).playouts_per_second
 
 

@@ -1,4 +1,4 @@
-"""Give a small game's exact value and best moves."""
+"""Give a small game's exact value and best moves, or a puzzle's best line."""
 
 from __future__ import annotations
 
@@ -77,6 +77,7 @@ def _report(game: propnet.Game, solution: Solution) -> object:
             ]
             for role, own in solution.moves.items()
         },
+        **({"line": solution.line, "planned": solution.planned} if len(game.roles) == 1 else {}),
     }
 
 
@@ -87,13 +88,22 @@ def _print(game: propnet.Game, solution: Solution) -> None:
     worth = ", ".join(f"{role} {_number(value)}" for role, value in values.items())
     is_draw = len(values) > 1 and len(set(values.values())) == 1
     screen = terminal.console()
-    rows = [("game", game.name), ("states", f"{solution.states:,}"), ("value", worth + ": a draw" * is_draw)]
+    states = "too many to list, so the planner found the line" if solution.planned else f"{solution.states:,}"
+    rows = [("game", game.name), ("states", states), ("value", worth + ": a draw" * is_draw)]
     screen.print(terminal.facts(rows))
-    for role, moves in solution.moves.items():
+    for role, moves in {} if solution.planned else solution.moves.items():
         table = Table(Column(terminal.plain(role), overflow="fold"), "value", "", box=None, pad_edge=False)
         for each in moves:
             verdict = "best" if len(solution.moves) == 1 else f"play {float(each.chance):.1%} of the time"
             table.add_row(terminal.plain(each.move), _number(each.value), verdict if each.chance else "")
+        screen.print()
+        screen.print(table)
+    if solution.line:
+        table = Table(
+            Column("step", justify="right"), Column("best line", overflow="fold"), box=None, pad_edge=False
+        )
+        for step, move in enumerate(solution.line, 1):
+            table.add_row(str(step), terminal.plain(move))
         screen.print()
         screen.print(table)
 

@@ -6,12 +6,15 @@ import math
 from dataclasses import dataclass
 from fractions import Fraction
 
-from host.search.budget import MOST_SECONDS, MOST_STATES, STEPS_PER_STATE
+from host.search.budget import MEMORY_BYTES, MOST_SECONDS, MOST_STATES, STEPS_PER_STATE
 from host.search.exact.equilibrium import Equilibrium, Value, best_play
 from host.search.positions import LogicPositions
+from host.search.puzzle.line import BestLine
+from host.search.puzzle.planner import Planner
 from propnet import ArgumentError, Game, LimitError, RuleError, State
 from propnet.batch.space import Positions, StateSpace
 from propnet.build.build import Progress
+from propnet.playouts import DEPTH_LIMIT
 from propnet.roles import chance_seat
 from propnet.support.deadline import Deadline
 from propnet.support.faults import described
@@ -42,6 +45,10 @@ class Solution:
     states: int
     endings: frozenset[tuple[int, ...]]
     """The roles' goals, in each way that the game can end."""
+    line: tuple[str, ...] = ()
+    """In a game of one role, the moves of a best game."""
+    planned: bool = False
+    """Whether the planner found that line. If so, `moves` and `endings` have only the line's own."""
 
 
 def solve(
@@ -51,6 +58,7 @@ def solve(
     most_states: int = MOST_STATES,
     most_seconds: float = MOST_SECONDS,
     progress: Progress | None = None,
+    plan: bool = True,
 ) -> Solution:
     """Solve the game from `state`, or from its start.
 
@@ -59,10 +67,39 @@ def solve(
 
     A role maximises its own goal, then minimises the sum of the others', then draws lots. Raises `LimitError`
     if the game is too large or has no single value, and `RuleError` if play can go on for ever.
+
+    A game of one role that is too large goes to the planner, for half the time or more, unless `plan` is off.
     """
     if game.hides_information:
         raise ArgumentError(f"{game.name} hides information, and the solver would let every role see it all")
-    return _Solver(game, state or game.initial_state, most_states, Deadline(most_seconds), progress).run()
+    start, deadline = state or game.initial_state, Deadline(most_seconds)
+    can_plan = plan and len(game.roles) == 1
+    listing = Deadline(most_seconds / 2) if can_plan and game.engine != "logic" else deadline
+    solver = _Solver(game, start, most_states, listing, progress)
+    try:
+        return solver.run()
+    except TooLargeError as error:
+        if not can_plan or game.engine == "logic":
+            raise
+        refusal, states = str(error), solver.states
+    del solver  # and its memory
+    if progress:
+        progress("too many states to list, so planning")
+    return _planned(game, start, deadline, states, refusal)
+
+
+def _planned(game: Game, start: State, deadline: Deadline, states: int, refusal: str) -> Solution:
+    line, (role,) = BestLine(game), game.roles
+    line.goal -= 1  # even a game with the lowest goal may be the best
+    Planner(game, line, MEMORY_BYTES, DEPTH_LIMIT, seed=0).plan(start, deadline)
+    moves, value = tuple(line.moves(start)), Fraction(line.goal)
+    if not line.is_perfect:
+        found = f"a line worth {value}, but no proof that it is the best" if moves else "no line"
+        raise TooLargeError(f"{refusal}, and the planner found {found}")
+    first: dict[str, tuple[MoveValue, ...]] = (
+        {role: (MoveValue(moves[0], value, Fraction(1)),)} if len(game.legal_moves(start, role)) > 1 else {}
+    )
+    return Solution({role: value}, first, states, frozenset([(line.goal,)]), moves, planned=True)
 
 
 class _Solver:
@@ -79,6 +116,10 @@ class _Solver:
         self._move_counts: list[tuple[int, ...]] = []  # for each state and role
         self._deadline, self._reported = deadline, -math.inf
 
+    @property
+    def states(self) -> int:
+        return len(self._space)
+
     def run(self) -> Solution:
         space, roles = self._space, self._game.roles
         endings: set[tuple[int, ...]] = set()
@@ -92,11 +133,21 @@ class _Solver:
         self._induce()
         values = {role: Fraction(value) for role, value in zip(roles, self._values[0], strict=True)}
         play = self._play(0) if space.steps else Equilibrium((), {}, ())
-        moves = {roles[role]: _ranked(play, role, self._first_moves(role)) for role in play.mixes}
-        return Solution(values, moves, len(space), frozenset(endings))
+        moves = {roles[role]: _ranked(play, role, self._moves(0, role)) for role in play.mixes}
+        return Solution(
+            values, moves, len(space), frozenset(endings), self._line() if len(roles) == 1 else ()
+        )
 
-    def _first_moves(self, role: int) -> list[str]:
-        positions, rows = self._positions, self._space.rows(0, 1)
+    def _line(self) -> tuple[str, ...]:
+        number, line = 0, []
+        while children := self._space.children(number):
+            best = [self._values[child] for child in children].index(self._values[number])
+            line.append(self._moves(number, 0)[best])
+            number = children[best]
+        return tuple(line)
+
+    def _moves(self, number: int, role: int) -> list[str]:
+        positions, rows = self._positions, self._space.rows(number, number + 1)
         legal, names = positions.legal_moves(positions.view(rows).legal), positions.move_names(rows[0], role)
         return [names[move] for move in legal.moves[legal.first[0, role] :][: legal.counts[0, role]]]
 

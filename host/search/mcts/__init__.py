@@ -1,6 +1,7 @@
 """Monte Carlo tree search, and the player that uses it."""
 
 import random
+from dataclasses import replace
 from threading import Event
 
 import numpy as np
@@ -13,6 +14,7 @@ from host.search.mcts.guided import Evaluator, Guide
 from host.search.mcts.tree import Tree
 from host.search.player import Decision, TimedPlayer
 from host.search.puzzle.line import BestLine
+from host.search.puzzle.planner import Planner
 from host.search.settings import SearchSettings
 from host.search.source import CpuSource, LogicSource, PlayoutSource
 from propnet import ArgumentError, Game, State
@@ -35,6 +37,7 @@ class Search:
     of one thread of the CPU. Any other source than the CPU needs the propnet, and waits for it.
 
     With an `evaluator`, the search is PUCT. It plays no playouts, and a budget of them counts evaluations.
+    Otherwise, in a game of one role, a planner shares each budget with the tree, unless `plan` is off.
     """
 
     def __init__(
@@ -45,6 +48,7 @@ class Search:
         seed: int | None = None,
         settings: SearchSettings = _USUAL,
         evaluator: Evaluator | None = None,
+        plan: bool = True,
     ) -> None:
         self._game, self._settings, self._random = game, settings, random.Random(seed)
         if evaluator is not None and source is not None:
@@ -54,6 +58,10 @@ class Search:
         self._guide = None if evaluator is None else Guide(game, evaluator, settings)
         self._on_the_net = CpuSource(game) if source is None else source
         self._line = BestLine(game) if len(game.roles) == 1 else None
+        self._planner = None
+        if plan and self._line and not self._guide:
+            self._settings = replace(settings, memory=settings.memory // 2)  # and half for the planner
+            self._planner = Planner(game, self._line, self._settings.memory, settings.depth_limit, seed)
         self._horizon = Horizon(settings.depth_limit)
         game.prepare()
         self._plant()
@@ -68,7 +76,7 @@ class Search:
         if self._line:
             self._line.move_root(state)
         try:
-            analysis = (self._grow_guided if self._guide else self._grow)(state, budget.playouts, deadline)
+            analysis = (self._grow_guided if self._guide else self._think)(state, budget.playouts, deadline)
         except BaseException:
             # An error or a Ctrl-C may have left a batch half applied.
             self._tree.clear()
@@ -96,6 +104,11 @@ class Search:
         )
         self._source, self._pace = source, Pace(self._settings, overlapped=source.shape.in_flight > 1)
 
+    def _think(self, state: State, playouts: int | None, deadline: Deadline) -> Analysis:
+        if self._planner:
+            return self._planner.beside(self._grow, state, playouts, deadline)
+        return self._grow(state, playouts, deadline)
+
     def _grow(self, state: State, playouts: int | None, deadline: Deadline) -> Analysis:
         if self._has_a_new_propnet():
             self._plant()
@@ -111,7 +124,7 @@ class Search:
         cut = self._horizon.end_search(game)
         found = Analysis(moves, batches.played, deadline.elapsed, len(tree), reused, tree.is_proven, cut=cut)
         if self._has_a_new_propnet() and not batches.is_over and batches.spent != playouts:
-            return found.continued_by(self._grow(state, playouts and playouts - batches.spent, deadline))
+            return found.continued_by(self._think(state, playouts and playouts - batches.spent, deadline))
         return found
 
     def _grow_guided(self, state: State, evaluations: int | None, deadline: Deadline) -> Analysis:
