@@ -1,6 +1,6 @@
 """What the circuit of a one-player game shows about its fluents: which are latches, and which a clock."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -11,14 +11,38 @@ _Result = TypeVar("_Result")
 Work = Generator[float, None, _Result]
 
 _GATES_AT_ONCE = 512
+_SUPPORT_BITS = 1024  # beyond so many, fluents share bits, or memory would grow with fluents times gates
 # For each move, as a bit: whether a wire is sure to be false, and whether it is sure to be true.
 _Ternary = tuple[int, int]
 
 
+class Supports:
+    """Which fluents each node of a rules circuit may read. It errs only towards too many."""
+
+    def __init__(self, circuit: Circuit) -> None:
+        self._gates, self._bits = circuit.gates, [0] * len(circuit.gates)
+        for fluent, literal in enumerate(circuit.inputs["state"]):
+            self._bits[literal >> 1] = 1 << fluent % _SUPPORT_BITS
+
+    def add(self, gate: int) -> None:
+        for literal in self._gates[gate][1]:
+            self._bits[gate] |= self._bits[literal >> 1]
+
+    def gates_between(self, fluents: Iterable[int], literals: Iterable[int]) -> list[int]:
+        """Those through which the literals may read the fluents, each after the gates that it reads."""
+        wanted = sum({1 << fluent % _SUPPORT_BITS for fluent in fluents})
+        found, open_literals = set(), list(literals)
+        while open_literals:
+            node = open_literals.pop() >> 1
+            if self._bits[node] & wanted and node not in found and self._gates[node][1]:
+                found.add(node)
+                open_literals += self._gates[node][1]
+        return sorted(found)
+
+
 @dataclass(frozen=True)
 class Structure:
-    supports: list[int]
-    """For each node, a bit for each fluent that it reads, and a bit above those if it reads a move."""
+    supports: Supports
     latches: frozenset[tuple[int, bool]]
     """Each fluent and value such that, once the fluent has the value, no move changes it."""
     clock: frozenset[int]
@@ -26,14 +50,19 @@ class Structure:
 
 
 def structure_of(circuit: Circuit) -> Work[Structure]:
-    """By ternary simulation of all moves side by side. A rules circuit has only `and` gates."""
+    """A rules circuit has only `and` gates."""
+    supports = Supports(circuit)
+    latches = yield from _latches(circuit, supports)
+    return Structure(supports, latches, (yield from _clock(circuit)))
+
+
+def _latches(circuit: Circuit, supports: Supports) -> Work[frozenset[tuple[int, bool]]]:
+    """By ternary simulation of all moves side by side, with one fluent known at a time."""
     state, does, gates = circuit.inputs["state"], circuit.inputs["does"], circuit.gates
-    every_move, a_move = (1 << len(does)) - 1, 1 << len(state)
-    supports, values = [0] * len(gates), [(every_move, 0), *[(0, 0)] * (len(gates) - 1)]
-    for fluent, literal in enumerate(state):
-        supports[literal >> 1] = 1 << fluent
+    every_move = (1 << len(does)) - 1
+    values = [(every_move, 0), *[(0, 0)] * (len(gates) - 1)]
     for move, literal in enumerate(does):
-        supports[literal >> 1], values[literal >> 1] = a_move, (every_move ^ 1 << move, 1 << move)
+        values[literal >> 1] = every_move ^ 1 << move, 1 << move
 
     def conjunction(literals: tuple[int, ...], changed: dict[int, _Ternary]) -> _Ternary:
         false, true = 0, every_move
@@ -42,41 +71,44 @@ def structure_of(circuit: Circuit) -> Work[Structure]:
             false, true = false | value[literal & 1], true & value[~literal & 1]
         return false, true
 
-    for first in range(0, len(gates), _GATES_AT_ONCE):
-        for node in range(first, min(first + _GATES_AT_ONCE, len(gates))):
-            if literals := gates[node][1]:
-                values[node] = conjunction(literals, {})
-                for literal in literals:
-                    supports[node] |= supports[literal >> 1]
-        yield 2 * _GATES_AT_ONCE
+    for node, (_, literals) in enumerate(gates):
+        if literals:
+            values[node] = conjunction(literals, {})
+            supports.add(node)
+        if node % _GATES_AT_ONCE == 0:
+            yield 2 * min(_GATES_AT_ONCE, len(gates))
 
     latches = set()
     for fluent, after in enumerate(circuit.outputs["next"]):
-        between = gates_between(circuit, supports, 1 << fluent, after)
+        between = supports.gates_between([fluent], [after])
         for value in (False, True):
             changed = {state[fluent] >> 1: (0, every_move) if value else (every_move, 0)}
-            for node in between:
+            for done, node in enumerate(between, 1):
                 changed[node] = conjunction(gates[node][1], changed)
+                if done % _GATES_AT_ONCE == 0:
+                    yield 2 * _GATES_AT_ONCE
             if conjunction((after,), changed)[value] == every_move:
                 latches.add((fluent, value))
-        yield 5 + 4 * len(between)
-
-    read = {fluent: supports[after >> 1] for fluent, after in enumerate(circuit.outputs["next"])}
-    steered = a_move
-    while reached := [fluent for fluent, support in read.items() if support & steered]:
-        for fluent in reached:
-            steered |= 1 << fluent
-            del read[fluent]
-        yield len(read) / 10
-    return Structure(supports, frozenset(latches), frozenset(read))
+        yield 5 + 4 * (len(between) % _GATES_AT_ONCE)
+    return frozenset(latches)
 
 
-def gates_between(circuit: Circuit, supports: list[int], fluents: int, literal: int) -> list[int]:
-    """The gates through which the literal reads any of the fluents, each after those that it reads."""
-    found, open_literals = set(), [literal]
-    while open_literals:
-        node = open_literals.pop() >> 1
-        if supports[node] & fluents and node not in found and circuit.gates[node][1]:
-            found.add(node)
-            open_literals += circuit.gates[node][1]
-    return sorted(found)
+def _clock(circuit: Circuit) -> Work[frozenset[int]]:
+    """The fluents that no move reaches, in any number of steps."""
+    state = [literal >> 1 for literal in circuit.inputs["state"]]
+    readers: dict[int, list[int]] = {}
+    for node, (_, literals) in enumerate(circuit.gates):
+        for literal in literals:
+            readers.setdefault(literal >> 1, []).append(node)
+        if node % _GATES_AT_ONCE == 0:
+            yield min(_GATES_AT_ONCE, len(circuit.gates))
+    for node, after in zip(state, circuit.outputs["next"], strict=True):
+        readers.setdefault(after >> 1, []).append(node)
+    reached, open_nodes = set(), [literal >> 1 for literal in circuit.inputs["does"]]
+    while open_nodes:
+        if (node := open_nodes.pop()) not in reached:
+            reached.add(node)
+            open_nodes += readers.pop(node, ())
+            if len(reached) % _GATES_AT_ONCE == 0:
+                yield _GATES_AT_ONCE
+    return frozenset(fluent for fluent, node in enumerate(state) if node not in reached)

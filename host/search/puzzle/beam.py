@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from host.search.puzzle.distance import Distance
+from host.search.puzzle.distance import NEVER, Distance
 from host.search.puzzle.task import Task
 from propnet.circuit.latches import Work
 from propnet.cpu.engine import mixed
@@ -18,7 +18,7 @@ _MOST_WIDTH = 1 << 17  # choosing among more would keep a deadline waiting
 _SLOTS_PER_WIDTH, _MOST_PROBES = 2048, 8
 _STATES_AT_ONCE, _GATES_AT_ONCE = 4096, 20_000_000
 # A rank is a goal, a distance and a tie-break, each on a scale that the next one does not reach.
-_PER_GOAL, _PER_TIE, _HOPELESS = 1e4, 1e-4, 1e7
+_PER_GOAL, _PER_TIE, _HOPELESS = float(NEVER), 1e-4, 1e8
 
 
 class _Layer(NamedTuple):
@@ -29,12 +29,14 @@ class _Layer(NamedTuple):
     choices: NDArray[np.float64]  # the sum of the logarithms of the numbers of live choices on the way
 
 
-def _best_of(parts: list[_Layer], width: int) -> _Layer:
-    whole = _Layer(*map(np.concatenate, zip(*parts, strict=True)))
-    if len(whole.rows) <= width:
-        return whole
-    best = np.flatnonzero(whole.ranks <= np.partition(whole.ranks, width - 1)[width - 1])[:width]
-    return _Layer._make(field.take(best, axis=0) for field in whole)
+def _best_of(parts: list[_Layer], width: int) -> Work[_Layer]:
+    ranks = np.concatenate([part.ranks for part in parts])
+    bar = np.partition(ranks, width - 1)[width - 1] if len(ranks) > width else np.inf
+    best, fields = np.flatnonzero(ranks <= bar)[:width], []
+    for field in zip(*parts, strict=True):
+        yield 1 + len(ranks) / 200
+        fields.append(np.concatenate(field).take(best, axis=0))
+    return _Layer(*fields)
 
 
 def widening_beams(task: Task, distance: Distance, memory: int, random: np.random.Generator) -> Work[None]:
@@ -79,7 +81,7 @@ class _Beam:
         slots = max(min(width * _SLOTS_PER_WIDTH, memory // 8), 1)
         self._seen = np.zeros(1 << slots.bit_length() - 1, np.uint64)
         self._history: list[NDArray[np.int32]] = []
-        self._target = np.where(np.isfinite(distance(task.root_row)[0]), task.scores, -np.inf).argmax()
+        self._target = np.where(distance(task.root_row)[0] < NEVER, task.scores, -np.inf).argmax()
         self._at_once = max(min(_GATES_AT_ONCE // (task.gates + 1), _STATES_AT_ONCE), task.packed.lanes)
         self._work_per_state = 0.3 + (task.gates / 10 + distance.size) / 2000
 
@@ -100,8 +102,8 @@ class _Beam:
                 is_complete &= held <= width
                 yield 200 + children * self._work_per_state
                 if held > 2 * width:
-                    parts, held = [_best_of(parts, width)], width
-            layer = _best_of(parts, width)
+                    parts, held = [(yield from _best_of(parts, width))], width
+            layer = yield from _best_of(parts, width)
             self._history.append(layer.steps)
             room -= len(layer.rows)
         return is_complete
@@ -129,14 +131,15 @@ class _Beam:
 
         live = np.flatnonzero(outlook.live)
         distances = self._distance(rows.take(live, axis=0))
-        is_hopeful = np.isfinite(distances[:, task.scores > task.line.goal]).any(axis=1)
+        is_hopeful = (distances[:, task.scores > task.line.goal] < NEVER).any(axis=1)
         kept, distances = live[is_hopeful], distances[is_hopeful]
         rows, legal, steps = rows.take(kept, axis=0), outlook.legal.take(kept, axis=0), steps[kept]
 
         choices = layer.choices[steps[:, 0]] + np.log(np.bincount(steps[:, 0] - first)[steps[:, 0] - first])
         ties = -np.bitwise_count(legal).sum(axis=1, dtype=np.int64) if self._likes_mobility else choices
+        to_go = distances[:, self._target]
         goals = np.where(distances == 0, task.scores, -np.inf).max(axis=1, initial=task.game.goal_range[0])
-        ranks = np.minimum(distances[:, self._target], _HOPELESS) - _PER_GOAL * goals
+        ranks = np.where(to_go == NEVER, _HOPELESS, to_go.astype(np.float64)) - _PER_GOAL * goals
         return _Layer(
             rows, legal, steps, ranks + _PER_TIE * (ties + self._random.random(len(kept)) / 2), choices
         )

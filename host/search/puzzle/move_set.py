@@ -13,7 +13,7 @@ import numpy as np
 from host.search.puzzle.formula import Formula
 from host.search.puzzle.task import Task
 from propnet.circuit.circuit import FALSE, TRUE
-from propnet.circuit.latches import Work, gates_between
+from propnet.circuit.latches import Work
 from propnet.support.bits import Flags, Numbers, Words, flags_of, to_members
 
 _TRIAL_GAMES, _TRIAL_STEPS = 32, 40
@@ -69,10 +69,8 @@ class Effects:
 
 def plan_by_set(task: Task, formula: Formula, random: np.random.Generator) -> Work[None]:
     """Aim at each goal in turn, from the highest. Do nothing if trial games show that order matters."""
-    outputs, supports = task.circuit.outputs, task.structure.supports
-    ports = (*outputs["legal"], *outputs["goal"], *outputs["terminal"])
-    support = functools.reduce(operator.or_, (supports[literal >> 1] for literal in ports))
-    read = [fluent for fluent in range(len(task.packed.fluents)) if support >> fluent & 1]
+    needed = task.circuit.cone("legal", "goal", "terminal")
+    read = [fluent for fluent, literal in enumerate(task.circuit.inputs["state"]) if needed[literal >> 1]]
     if len(task.packed.moves) * len(task.packed.fluents) > formula.room // 4:
         return
     effects = yield from Effects.guessed(task)
@@ -130,13 +128,12 @@ def _encode(
 
     for fluent, literal in a_step_before.items():
         nodes[state[fluent]] = literal
-    ticking = sum(1 << fluent for fluent in clock)
-    yield from formula.copy(circuit, [node for node in gates if supports[node] & ticking], nodes)
+    yield from formula.copy(circuit, supports.gates_between(clock, circuit.outputs["legal"]), nodes)
     for move, legal in enumerate(circuit.outputs["legal"]):
         if chosen[move] == FALSE:
             continue
-        undone = [f for f in np.flatnonzero(effects.flips[move]).tolist() if supports[legal >> 1] >> f & 1]
-        between = gates_between(circuit, supports, sum(1 << fluent for fluent in undone), legal)
+        undone = [f for f in np.flatnonzero(effects.flips[move]).tolist() if f in flippers]
+        between = supports.gates_between(undone, [legal])
         kept = {node: nodes[node] for node in (*(state[fluent] for fluent in undone), *between)}
         for fluent in undone:
             nodes[state[fluent]] = value(fluent, without=move)

@@ -22,7 +22,7 @@ from propnet.support.deadline import Deadline
 _WORK_PER_PLAYOUT = 10
 _SHARE = 0.75  # of the time; the tree gets the rest
 _FIRST_ROUND_SECONDS, _LONGEST_ROUND_SECONDS = 0.2, 16.0
-_BYTES_PER_GATE = 400  # for the circuit's structure and the distance, beside their bits
+_BYTES_PER_GATE = 500  # for the circuit's structure and the distance, beside a bit for each move
 
 _Search = Callable[[State, int | None, Deadline], Analysis]
 
@@ -136,5 +136,4 @@ class Planner:
     def _free_memory(self) -> int:
         """What the study of the circuit leaves."""
         circuit = self._game.packed.rules.circuit
-        bits = len(circuit.inputs["state"]) + 2 * len(circuit.inputs["does"])
-        return self._memory - len(circuit.gates) * (_BYTES_PER_GATE + bits // 16)
+        return self._memory - len(circuit.gates) * (_BYTES_PER_GATE + len(circuit.inputs["does"]) // 8)
