@@ -1,7 +1,7 @@
 """Rule sheets of any size, whose right results are known."""
 
 
-def _successors(name, first, last):
+def successors(name, first, last):
     return " ".join(f"({name} {n} {n + 1})" for n in range(first, last))
 
 
@@ -15,7 +15,7 @@ def symmetric_walk(steps, moves):
     {" ".join(f"(legal walker {move})" for move in (down, *stays, up))}
     {" ".join(f"(<= falls (does walker {move}))" for move in downs)}
     {" ".join(f"(<= climbs (does walker {move}))" for move in ups)}
-    {_successors("later", 0, steps)} {_successors("higher", -steps, steps)} {signs}
+    {successors("later", 0, steps)} {successors("higher", -steps, steps)} {signs}
     (<= (next (clock ?u)) (true (clock ?t)) (later ?t ?u))
     (<= (next (place ?q)) (true (place ?p)) climbs (higher ?p ?q))
     (<= (next (place ?q)) (true (place ?p)) falls (higher ?q ?p))
@@ -42,7 +42,7 @@ def trap(lost, drawn, won):
 
 def late_verdict(steps):
     """The first move decides, but the game ends only after this many steps, each with a choice."""
-    return f"""(role ann) (init (clock 0)) {_successors("later", 0, steps)} (legal ann good) (legal ann bad)
+    return f"""(role ann) (init (clock 0)) {successors("later", 0, steps)} (legal ann good) (legal ann bad)
     (<= (next (clock ?u)) (true (clock ?t)) (later ?t ?u)) (<= (next (last ?m)) (does ann ?m))
     (<= (next won) (or (true won) (and (true (clock 0)) (does ann good))))
     (<= terminal (true (clock {steps})))

@@ -3,6 +3,8 @@ from fractions import Fraction
 
 import pytest
 
+from tests.support.puzzles import tower
+
 PENNIES = """(role a) (role b) (<= (legal ?r heads) (role ?r)) (<= (legal ?r [tails]) (role ?r)) (next over)
     (<= (next (both ?m)) (does a ?m) (does b ?m)) (<= terminal (true over)) (<= same (true (both ?m)))
     (<= (goal a 100) (true (both heads))) (<= (goal b 0) (true (both heads)))
@@ -61,3 +63,13 @@ def test_a_fault_in_a_large_state_stays_readable(cli, sheet):
     assert first == "error: sheet: p has no legal move, though the game is not over, in the state"
     assert state[-1].endswith("and 110 more")
     assert max(map(len, state)) <= 100
+
+
+def test_a_puzzle_is_given_its_best_line(cli, sheet):
+    path = sheet(tower(2, 3))
+    for limit in (1000, 2):
+        out = " ".join(cli("solve", path, "--states", limit, "--engine", "interpreter").out.split())
+        assert out.endswith("step best line 1 (move 0 b) 2 (move 1 c) 3 (move 0 c)")
+        assert ("the planner found the line" in out) == (limit == 2)
+    report = json.loads(cli("solve", path, "--json", "--engine", "logic").out)
+    assert (report["line"], report["planned"]) == (["(move 0 b)", "(move 1 c)", "(move 0 c)"], False)
