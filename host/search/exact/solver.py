@@ -27,6 +27,10 @@ class TooLargeError(LimitError):
     pass
 
 
+class _HasPropnetError(Exception):
+    """A puzzle has moved from `logic` to its propnet, where it lists faster and can be planned."""
+
+
 @dataclass(frozen=True)
 class MoveValue:
     move: str
@@ -78,6 +82,10 @@ def solve(
     solver = _Solver(game, start, most_states, listing, progress)
     try:
         return solver.run()
+    except _HasPropnetError:
+        return solve(
+            game, start, most_states=most_states, most_seconds=deadline.left, progress=progress, plan=plan
+        )
     except TooLargeError as error:
         if not can_plan or game.engine == "logic":
             raise
@@ -108,6 +116,7 @@ class _Solver:
     ) -> None:
         self._game, self._most_states, self._progress = game, most_states, progress
         on_logic = game.engine == "logic"
+        self._awaits_propnet = on_logic and len(game.roles) == 1
         self._positions: Positions = LogicPositions(game) if on_logic else game.packed
         rows = self._positions.pack([start])
         self._space = StateSpace(self._positions, rows, _BATCH_ON_LOGIC if on_logic else _BATCH)
@@ -183,6 +192,8 @@ class _Solver:
         return described(self._positions.unpack(self._space.rows(number, number + 1))[0])
 
     def _watch(self) -> None:
+        if self._awaits_propnet and self._game.engine != "logic":
+            raise _HasPropnetError
         space, now, excess = self._space, self._deadline.elapsed, None
         if len(space) > self._most_states:
             excess = f"it has more than {self._most_states:,} states"
