@@ -20,6 +20,7 @@ from host.search.puzzle.task import Task
 from host.search.puzzle.unrolled import plan_by_steps
 from propnet.circuit.latches import structure_of
 from propnet.support.deadline import Deadline
+from tests.support.held_builds import finish_building, hold_builds
 from tests.support.puzzles import lamps, latin_square, random_puzzle, tower
 
 MEMORY = 64 << 20
@@ -233,3 +234,18 @@ def test_solve_gives_the_line_whether_it_lists_the_states_or_plans():
 def test_solve_proves_by_planning_that_a_puzzle_cannot_be_won():
     solution = solve(load(tower(3, 4)), most_states=5)
     assert (solution.planned, solution.values, solution.line[-1]) == (True, {"p": 5}, "resign")
+
+
+def test_planning_begins_when_the_propnet_arrives(monkeypatch, tmp_path):
+    release = hold_builds(monkeypatch, tmp_path)
+    game = propnet.loads(TOWER)
+    search = Search(game, seed=1)
+    assert not search.run(game.initial_state, Budget(playouts=10)).solved
+
+    def let_it_arrive(_):
+        release.set()
+        finish_building(game)
+
+    assert game.engine == "logic"
+    assert solve(game, most_states=1000, progress=let_it_arrive).planned
+    assert search.run(game.initial_state, Budget(playouts=20_000)).moves["p"][0].mean_goal == 100
