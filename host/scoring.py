@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from propnet import Game, Playouts
-from propnet.playouts import DEPTH_LIMIT, PLAYOUT_STEPS
+from propnet.playouts import DEPTH_LIMIT, PLAYOUT_STEPS, PlayoutSums
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -47,6 +47,11 @@ class Scale(NamedTuple):
     def middle(self) -> float:
         """What a game that is cut is worth to every role."""
         return (self.low + self.high) / 2
+
+    def mean_goals(self, sums: PlayoutSums) -> NDArray[Any]:
+        """For each state and role, with the playouts that were cut."""
+        means: NDArray[Any] = (sums.goal_sums + self.middle * sums.cut[:, None]) / sums.count
+        return means
 
     def to_unit(self, goals: _Goals) -> _Goals:
         """From 0 to 1."""

@@ -26,6 +26,7 @@ from propnet.support import faults
 if TYPE_CHECKING:
     from propnet.batch.api import Batch
     from propnet.batch.packed import PackedNet
+    from propnet.engines.foresight import Foresight
     from propnet.layout.drawing import Pictures
     from propnet.net.graph import Propnet
 
@@ -108,6 +109,13 @@ class Game:
     def packed(self) -> "PackedNet":
         """The propnet behind `batch`, with no checks; not a stable API. It too waits on `logic`."""
         return self._engines.net().packed
+
+    @property
+    def foresight(self) -> "Foresight":
+        """What `mcts` learns with; not a stable API."""
+        from propnet.engines.foresight import Foresight
+
+        return Foresight(self._engines.build, self.packed)
 
     def fluents(self, state: State) -> frozenset[str]:
         """All that hold, without their `true`.

@@ -5,30 +5,43 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from host.learn.network import Floats, Network, aligned_layers, clipped, reward
+from host.learn.network import Floats, Network, aligned_layers, blank, clipped, predict, reward
 from host.learn.units import each, read, write
 from host.scoring import Scale
 from propnet.batch.moves import SEVERAL, LegalMoves
-from propnet.circuit.rules import Vocabulary
+from propnet.batch.packed import PackedNet
 from propnet.circuit.tactics import extreme_goals
+from propnet.cpu.codegen.lookahead import LookaheadRows, LookaheadTables
 from propnet.cpu.codegen.machine_code import LoadedCode, MachineCode
-from propnet.cpu.lower.lookahead import LookaheadRows, LookaheadTables
 from propnet.cpu.lower.program import LANES, WORDS
 from propnet.cpu.runtime.lanes import aligned_rows, any_lane, call_native, load, splat, store
 from propnet.cpu.runtime.sliced import Mapper
-from propnet.support.bits import Numbers, Words
-from propnet.support.loops import compiled_no_alloc, inlined_no_alloc, lowest_bit, ones_in
+from propnet.roles import chance_seat
+from propnet.support.bits import Flags, Numbers, Words
+from propnet.support.loops import compiled_no_alloc, inlined_no_alloc, lowest_bit, ones_in, precompile
 
-OPEN_ENDED = -1
+OPEN_ENDED = NO_ARM = -1
+_NO_CHANCE = -2
+# A step of all of them is to take about this many instructions on a lane, which is a few milliseconds.
+_GATES_IN_A_STEP, _FEWEST_GAMES, _MOST_GAMES = 300_000_000, 64, 1024
 _ONE = np.uint64(1)
 
 
 class Outlook(NamedTuple):
     """What follows each arm of `LegalMoves`. Only the arms of each state's mover are filled in."""
 
+    features: Words  # for each state
     movers: Numbers  # for each state: the one role with a choice, or the first if none has, or SEVERAL
+    best: Numbers  # for each state: the mover's best arm, or NO_ARM if chance or several roles move
+    values: Floats  # for each state and role: the rewards of that arm, chance's mean, or the network's own
     rewards: Floats  # for each arm and role
-    lengths: NDArray[np.int8]  # the steps to the game's end, if the rewards are exact, or OPEN_ENDED
+    lengths: NDArray[np.int8]  # for each arm: the steps left, if the rewards are exact, or OPEN_ENDED
+
+    def chosen(self, legal: LegalMoves, explores: Flags, generator: np.random.Generator) -> Numbers:
+        """An arm for each state and role: the best, or a random one that does not throw the game away."""
+        arms = np.empty_like(legal.counts)
+        _choose(self, legal.first, legal.counts, explores, generator.random(arms.shape), arms)
+        return arms
 
 
 class _Machine(NamedTuple):
@@ -41,32 +54,60 @@ class _Machine(NamedTuple):
     arms: Numbers  # for each lane
     sums: Floats  # for each lane
     goals_held: Numbers  # for each role
+    chance: int
 
 
 class Lookahead:
     """For one thread at a time."""
 
-    def __init__(self, vocabulary: Vocabulary, scale: Scale, tables: LookaheadTables, code: MachineCode) -> None:
-        self.tables, self._code = tables, LoadedCode(code)
-        self.features = Mapper(tables.features, self._code, 1)
+    def __init__(self, packed: PackedNet, scale: Scale, tables: LookaheadTables, code: MachineCode) -> None:
+        self.packed, self.scale, self.features = packed, scale, tables.features
+        self.games_at_once = 2 * int(
+            np.clip(_GATES_IN_A_STEP / tables.gates_a_state, _FEWEST_GAMES, _MOST_GAMES) / 2
+        )
+        self._code, vocabulary = LoadedCode(code), packed.rules.vocabulary
+        self._features_of = Mapper(tables.feature_program, self._code, 1)
         scores = np.array([np.nan if goal.score is None else goal.score for goal in vocabulary.goals])
+        chance = chance_seat(vocabulary)
         self._machine = _Machine(
             *(self._code.addresses[0], tables.layout, aligned_rows(tables.rows)),
             np.array([goal.role for goal in vocabulary.goals], np.int64),
             scale.to_unit(scores).astype(np.float32),
             scale.to_unit(np.array(extreme_goals(vocabulary))).astype(np.float32),
-            *(np.zeros(LANES, np.int64), aligned_layers(LANES), np.zeros(len(vocabulary.roles), np.int64)),
+            *(np.zeros(LANES, np.int64), aligned_layers(LANES), np.zeros(packed.role_count, np.int64)),
+            _NO_CHANCE if chance is None else chance,
         )
 
-    def __call__(self, network: Network, states: Words, features: Words, legal: LegalMoves) -> Outlook:
+    def __call__(self, network: Network, states: Words, legal: LegalMoves) -> Outlook:
         """The states are live."""
-        outlook = Outlook(
-            np.empty(len(states), np.int64),
-            np.empty((len(legal.moves), legal.counts.shape[1]), np.float32),
-            np.empty(len(legal.moves), np.int8),
-        )
-        _look(self._machine, network, states, features, legal.moves, legal.first, legal.counts, outlook)
+        outlook = _unfilled(self._features_of(states), legal)
+        _look(self._machine, network, states, legal.moves, legal.first, legal.counts, outlook)
         return outlook
+
+
+def load_loops() -> tuple[Network, Outlook]:
+    """They are the same for every game. Return values of the types that other loops take."""
+    network, words, table = blank(0, 0, 1), np.zeros((1, 1), np.uint64), np.zeros((1, 1), np.int64)
+    numbers, floats, outlook = table[0], network.biases, _unfilled(words, LegalMoves(table[0], table))
+    layout = LookaheadRows(*[0] * len(LookaheadRows._fields))
+    machine = _Machine(
+        words[0, 0], layout, words, numbers, floats, floats, numbers, network.inputs, numbers, 0
+    )
+    precompile(_look, machine, network, words, numbers, table, table, outlook)
+    precompile(_choose, outlook, table, table, np.zeros(1, np.bool_), np.zeros((1, 1)), table)
+    return network, outlook
+
+
+def _unfilled(features: Words, legal: LegalMoves) -> Outlook:
+    states, arms, roles = len(features), len(legal.moves), legal.counts.shape[1]
+    return Outlook(
+        *(features, np.empty(states, np.int64), np.empty(states, np.int64)),
+        *(
+            np.empty((states, roles), np.float32),
+            np.empty((arms, roles), np.float32),
+            np.empty(arms, np.int8),
+        ),
+    )
 
 
 @compiled_no_alloc
@@ -74,13 +115,12 @@ def _look(
     machine: _Machine,
     network: Network,
     states: Words,
-    features: Words,
     moves: Numbers,
     first: Numbers,
     counts: Numbers,
     outlook: Outlook,
 ) -> None:
-    rows, does, lane = machine.rows, machine.layout.does, 0
+    rows, does, features, lane = machine.rows, machine.layout.does, outlook.features, 0
     for state in range(len(states)):
         mover = choosers = 0
         for role in range(counts.shape[1]):
@@ -117,6 +157,46 @@ def _look(
                 lane = 0
     if lane:
         _judge(machine, network, lane, outlook)
+    for state in range(len(states)):
+        mover = outlook.movers[state]
+        outlook.best[state] = NO_ARM
+        if mover == SEVERAL:
+            predict(network, features[state : state + 1], outlook.values[state : state + 1])
+        else:
+            _sum_up(outlook, state, first[state, mover], counts[state, mover], mover == machine.chance)
+
+
+@inlined_no_alloc
+def _sum_up(outlook: Outlook, state: int, first: int, count: int, by_chance: bool) -> None:
+    rewards, mover = outlook.rewards, outlook.movers[state]
+    if not by_chance:
+        best = first
+        for arm in range(first + 1, first + count):
+            best = arm if rewards[arm, mover] > rewards[best, mover] else best
+        outlook.best[state], first, count = best, best, 1
+    for role in range(rewards.shape[1]):
+        outlook.values[state, role] = 0
+        for arm in range(first, first + count):
+            outlook.values[state, role] += rewards[arm, role] / count
+
+
+@compiled_no_alloc
+def _choose(
+    outlook: Outlook,
+    first: Numbers,
+    counts: Numbers,
+    explores: Flags,
+    lots: NDArray[np.float64],
+    arms: Numbers,
+) -> None:
+    for state in range(len(arms)):
+        for role in range(arms.shape[1]):
+            arms[state, role] = first[state, role] + int(lots[state, role] * counts[state, role])
+        mover, best = outlook.movers[state], outlook.best[state]
+        if best != NO_ARM:
+            is_decisive = max(outlook.lengths[best], outlook.lengths[arms[state, mover]]) != OPEN_ENDED
+            if is_decisive or not explores[state]:
+                arms[state, mover] = best
 
 
 @compiled_no_alloc
@@ -149,7 +229,9 @@ def _judge(machine: _Machine, network: Network, lanes: int, outlook: Outlook) ->
         outlook.lengths[arm] = length
         if length == OPEN_ENDED:
             for bit in range(ones_in(network.turn_mask)):
-                turn |= (_bit(rows, layout.features + bit, lane) ^ _bit(rows, layout.changed + bit, lane)) << bit
+                turn |= (
+                    _bit(rows, layout.features + bit, lane) ^ _bit(rows, layout.changed + bit, lane)
+                ) << bit
             units = clipped(read(sums, lane))
             for role in range(roles):
                 outlook.rewards[arm, role] = reward(network, units * units, turn * roles + role)
@@ -175,21 +257,3 @@ def _score(machine: _Machine, lane: int, rewards: Floats, arm: int) -> bool:
 @inlined_no_alloc
 def _bit(rows: Words, row: int, lane: int) -> int:
     return int(np.int64(rows[row, lane >> 6] >> np.uint64(lane & 63) & _ONE))
-
-
-@compiled_no_alloc
-def best_rewards(outlook: Outlook, first: Numbers, counts: Numbers, chance: int, rewards: Floats) -> None:
-    """Give each state the rewards of its mover's best move, or the mean of chance's. Leave the others."""
-    for state in range(len(first)):
-        mover = outlook.movers[state]
-        if mover == SEVERAL:
-            continue
-        best, stop = first[state, mover], first[state, mover] + counts[state, mover]
-        for arm in range(best + 1, stop):
-            best = arm if outlook.rewards[arm, mover] > outlook.rewards[best, mover] else best
-        for role in range(rewards.shape[1]):
-            rewards[state, role] = outlook.rewards[best, role]
-            if mover == chance:
-                rewards[state, role] = 0
-                for arm in range(first[state, mover], stop):
-                    rewards[state, role] += outlook.rewards[arm, role] / counts[state, mover]

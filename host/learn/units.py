@@ -5,7 +5,6 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
 from propnet.support.loops import intrinsic

@@ -7,7 +7,7 @@ import math
 import random
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Any
 
 from host.search.budget import MOST_DEPTH, Budget
@@ -106,7 +106,7 @@ def _mcts(game: Game, options: Options, setup: Setup) -> Player:
     if "weights" in options or "cut" in options:
         from host.search.learned import cut_source
 
-        source = cut_source(game, options, source)
+        source, settings = cut_source(game, options, source), replace(settings, learning_share=0)
     source = source or CpuSource(game, threads=options.get("threads", 1))
     return MctsPlayer(game, _budget(options), source, seed=setup.seed, settings=settings)
 

@@ -52,6 +52,13 @@ class Analysis:
             return moves[0].move
         return lots.choices(moves, [each.probability or 0 for each in moves])[0].move
 
+    def with_later(self, later: "Analysis") -> "Analysis":
+        """The later of two searches of one position, with the work of both."""
+        work = {
+            name: getattr(self, name) + getattr(later, name) for name in ("playouts", "cut", "evaluations")
+        }
+        return replace(later, reused_nodes=self.reused_nodes, **work)
+
     def continued_by(self, later: "Analysis") -> "Analysis":
         """Two searches of one position as one, with the verdict of the one that got further."""
         further = later if later.solved or later.playouts >= self.playouts else self

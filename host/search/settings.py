@@ -30,6 +30,14 @@ class SearchSettings:
     """Against the clock, the share of the time for the tree's own work. Playouts get the rest."""
     overlapped_tree_share: float = 0.75
     """The same, when other threads or a board play out meanwhile."""
+    learning_share: float = 0.5
+    """The most of a move's time that goes on learning the game. With 0, nothing is learnt or derived."""
+    lookahead_tree_share: float = 0.6
+    """In place of `tree_share`, once the search tries each move of a leaf. The next two are for that too."""
+    lookahead_puct: float = 0.7
+    """The weight of the moves' priors against their values."""
+    lookahead_temperature: float = 0.05
+    """A move that looks this much worse than the best gets a quarter of its prior."""
     memory: int = MEMORY_BYTES
     """The most bytes for the tree."""
     depth_limit: int = DEPTH_LIMIT
@@ -58,12 +66,13 @@ _MAY_BE_ZERO = (
     "exploration",
     "least_exploration_share",
     "jitter",
+    "learning_share",
     "memory",
     "puct",
     "first_play_reduction",
     "root_noise",
 )
-_SHARES = ("root_noise",)
+_SHARES = ("learning_share", "root_noise")
 _LARGEST = 2**62
 
 

@@ -1,5 +1,6 @@
 """Where search gets its playouts: leaves in, goal sums out, asynchronously."""
 
+import copy
 import functools
 import os
 import random
@@ -21,6 +22,8 @@ _ROUNDS_OF_LANES = 4
 _FEWEST_LEAVES = 32
 # Below this, handing a batch to a thread and back costs a noticeable share of it.
 _QUICK_BATCH_SECONDS = 0.01
+
+_Play = Callable[..., PlayoutSums]  # called as `PackedNet.playouts` is
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,7 @@ class CpuSource:
         if threads < 1:
             raise ArgumentError(f"threads must be at least 1, not {threads}")
         self._game = game
+        self._play: _Play | None = None
         self._workers = PlayoutThreads(threads)
         self._single_threaded = threads == 1
         self._quick_at_depth = -1  # the last batch's depth limit, if it was quick
@@ -75,6 +79,12 @@ class CpuSource:
     @property
     def shape(self) -> BatchShape:
         return BatchShape(max(_ROUNDS_OF_LANES * self._game.packed.lanes, _FEWEST_LEAVES), 1, self._in_flight)
+
+    def playing(self, play: _Play) -> "CpuSource":
+        """One with the same threads, that plays out in another way."""
+        other = copy.copy(self)
+        other._play, other._quick_at_depth = play, -1
+        return other
 
     def submit(self, rows: Words, count: int, seed: int, depth_limit: int) -> Future[PlayoutSums]:
         if not (self._single_threaded and depth_limit <= self._quick_at_depth):
@@ -89,7 +99,7 @@ class CpuSource:
 
     def _play_out(self, rows: Words, count: int, seed: int, depth_limit: int) -> PlayoutSums:
         started = time.perf_counter()
-        sums = self._game.packed.playouts(rows, count, seed=seed, depth_limit=depth_limit)
+        sums = (self._play or self._game.packed.playouts)(rows, count, seed=seed, depth_limit=depth_limit)
         self._quick_at_depth = depth_limit if time.perf_counter() - started < _QUICK_BATCH_SECONDS else -1
         return sums
 

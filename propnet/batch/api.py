@@ -4,7 +4,7 @@ import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,8 +13,7 @@ from propnet.batch.checks import as_array, checked_weights
 from propnet.batch.moves import SEVERAL, find_movers, read_legal
 from propnet.batch.packed import BatchView, PackedNet
 from propnet.cpu.lower.steered import NO_MOVE
-from propnet.cpu.runtime.move_log import Report
-from propnet.cpu.runtime.steered import Steering
+from propnet.cpu.runtime.steered import Steering, move_sums
 from propnet.errors import ArgumentError, IllegalMoveError, LimitError, whole_number
 from propnet.layout.grid import Playable, grid_of
 from propnet.layout.planes import Planes
@@ -302,9 +301,9 @@ class Batch:
         if record:
             found = replace(found, moves=np.append(self._index_of, NO_MOVE).astype(np.int32)[report.moves])
         if statistics:
-            counts, goal_sums = self._statistics(report, programs.meanings)[
-                :, slice(None) if per_state else 0
-            ]
+            sums_by_move = np.zeros((2, len(report.code_sums), *self._number_of.shape), np.int64)
+            sums_by_move[..., self._seat_of, self._index_of] = move_sums(report, programs, len(self._seat_of))
+            counts, goal_sums = sums_by_move[:, slice(None) if per_state else 0]
             found = replace(found, move_counts=counts, move_goal_sums=goal_sums)
         return found
 
@@ -344,15 +343,6 @@ class Batch:
                     f"{self._name}: the weights of all the moves of {self.roles[seat]} are zero"
                 )
         return own
-
-    def _statistics(self, report: Report, meanings: Numbers) -> Numbers:
-        """The counts, then the sums of goals."""
-        found = np.zeros((2, len(report.code_sums), *self._number_of.shape), np.int64)
-        codes, seats = np.nonzero(meanings != NO_MOVE)
-        places: Any = slice(None), seats, self._index_of[meanings[codes, seats]]
-        np.add.at(found[0], places, report.code_sums[:, codes, 0])
-        np.add.at(found[1], places, report.code_sums[:, codes, 1 + seats])
-        return found
 
     def _check_size(self, size: int) -> None:
         if size > _MOST_RESULT_BYTES:

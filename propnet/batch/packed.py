@@ -3,6 +3,7 @@
 A state is a row of words, with one bit for each of `fluents`. A move is an index into `moves`.
 """
 
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -92,6 +93,12 @@ class PackedNet:
     def start(self) -> Words:
         """One row, with the initial state."""
         return self.pack([self._vocabulary.initial_state])
+
+    def on(self, engine: Engine) -> "PackedNet":
+        """The same states and moves, with another engine."""
+        other = copy.copy(self)
+        other.engine = engine
+        return other
 
     def pack(self, states: Sequence[State]) -> Words:
         bits = bytearray().join(

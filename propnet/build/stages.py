@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from propnet.circuit.rules import Rules
     from propnet.circuit.sample import SampledStep
     from propnet.circuit.tactics import Tactics
+    from propnet.cpu.codegen.lookahead import LookaheadTables
     from propnet.cpu.codegen.machine_code import MachineCode
-    from propnet.cpu.lower.lookahead import LookaheadTables
     from propnet.cpu.lower.playout import PlayoutPrograms
     from propnet.cpu.lower.scalar_net import ScalarNet
     from propnet.cpu.lower.steered import SteeredPrograms
@@ -159,13 +159,10 @@ def _insight(grounded: Grounded) -> Insight:
 
 
 def _lookahead(insight: Insight) -> tuple[LookaheadTables, MachineCode]:
-    from propnet.cpu.codegen.machine_code import generate
-    from propnet.cpu.codegen.target import Target
-    from propnet.cpu.lower.lookahead import lookahead_program
+    from propnet.circuit.features import find_features
+    from propnet.cpu.codegen.lookahead import compile_lookahead
 
-    target = Target.of_this_machine()
-    program, tables = lookahead_program(*insight, ternary=target.is_ternary)
-    return tables, generate([program, tables.features.program], target)
+    return compile_lookahead(*insight, find_features(*insight))
 
 
 def _careful(insight: Insight) -> tuple[PlayoutPrograms, MachineCode] | tuple[()]:
@@ -173,6 +170,14 @@ def _careful(insight: Insight) -> tuple[PlayoutPrograms, MachineCode] | tuple[()
         return ()
     phased = _phased(Grounded(insight.tactics.careful, ()))
     return phased, _native(phased)
+
+
+def _steered_loops(programs: SteeredPrograms) -> bool:
+    """Leaves them in numba's cache, so that no search has to compile them."""
+    from propnet.cpu.runtime.steered import load_loops
+
+    load_loops(programs)
+    return True
 
 
 def _native(phased: PlayoutPrograms | SteeredPrograms) -> MachineCode:
@@ -201,6 +206,9 @@ STEERED_NATIVE = Stage("STEERED_NATIVE", STEERED, _native, "compiling the steere
 INSIGHT = Stage("INSIGHT", RULES, _insight, "deriving tactics", cached=False)
 LOOKAHEAD = Stage("LOOKAHEAD", INSIGHT, _lookahead, "compiling the lookahead", per_machine=True)
 CAREFUL = Stage("CAREFUL", INSIGHT, _careful, "compiling careful playouts", per_machine=True)
+STEERED_LOOPS = Stage(
+    "STEERED_LOOPS", STEERED, _steered_loops, "compiling the steered loops", per_machine=True
+)
 
 
 def make(source: Source, ready: dict[AnyStage, Any], keys: dict[AnyStage, str]) -> Iterator[Any]:

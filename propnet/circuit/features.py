@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from propnet.circuit.arithmetic import Number, count_ones
-from propnet.circuit.circuit import FALSE, TRUE, Builder, Circuit
+from propnet.circuit.circuit import TRUE, Builder, Circuit
 from propnet.circuit.rules import Rules
 from propnet.circuit.sample import GAMES, SampledStep, evaluate, union
 from propnet.circuit.tactics import Tactics
@@ -23,8 +23,6 @@ _SIZES_OF_A_KIND = range(8, 513)
 _MOST_THRESHOLDS = 64
 _MOST_STEPS = 48
 _COORDINATE = re.compile(r"\d+|.")
-import os
-_X = os.environ.get("FEAT", "mk")
 
 
 @dataclass(frozen=True)
@@ -33,6 +31,9 @@ class Features:
     """Takes a live `state`, and gives `features`."""
     turn_bits: int
     """So many of the first features flip in most steps, and so tell whose turn it is."""
+
+    def __len__(self) -> int:
+        return len(self.circuit.outputs["features"])
 
 
 def find_features(rules: Rules, sample: Sequence[SampledStep], tactics: Tactics | None) -> Features:
@@ -45,8 +46,8 @@ def find_features(rules: Rules, sample: Sequence[SampledStep], tactics: Tactics 
         for fluent in range(len(state))
     ]
     flips = _flips(sample)
-    counted = [[state[fluent] for fluent in kind] for kind in _kinds(rules.vocabulary.fluents)] * ("k" in _X)
-    for turn in _turns(sample, list(flips)) * ("m" in _X):
+    counted = [[state[fluent] for fluent in kind] for kind in _kinds(rules.vocabulary.fluents)]
+    for turn in _turns(sample, list(flips)):
         as_if = [turn.get(fluent, literal) for fluent, literal in enumerate(state)]
         counted.append(builder.embed(rules.circuit, {"state": as_if}, "legal")["legal"])
     counts = [count_ones(builder, [bit for bit in bits if bit > TRUE]) for bits in counted]
@@ -61,12 +62,18 @@ def find_features(rules: Rules, sample: Sequence[SampledStep], tactics: Tactics 
     turn_fluents = list({pattern: fluent for fluent, pattern in flips.items()}.values())[:TURN_BITS]
     # Where fluents are many, most are bookkeeping that hardly ever holds.
     common = sorted(range(len(state)), key=lambda fluent: -spread(held[fluent]))
-    kept = common if len(common) <= _MOST_FLUENTS else [each for each in common[:_MOST_FLUENTS] if 32 * spread(held[each]) > live.bit_count()]
+    kept = (
+        common
+        if len(common) <= _MOST_FLUENTS
+        else [each for each in common[:_MOST_FLUENTS] if 32 * spread(held[each]) > live.bit_count()]
+    )
     derived = [*gaps]
     digits = iter(seen([digit for count in counts for digit in count]))
     for count in counts:
         most = _most([next(digits) for _ in count], live)
-        derived += [_at_least(builder, count, least) for least in range(1, most + 1, 1 + most // _MOST_THRESHOLDS)]
+        derived += [
+            _at_least(builder, count, least) for least in range(1, most + 1, 1 + most // _MOST_THRESHOLDS)
+        ]
     wires = {state[fluent]: held[fluent] for fluent in (*turn_fluents, *sorted(kept))}
     wires |= {literal: wire for literal, wire in zip(derived, seen(derived), strict=True) if spread(wire)}
     features = [literal ^ (2 * wire.bit_count() > live.bit_count()) for literal, wire in wires.items()]

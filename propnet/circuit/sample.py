@@ -14,6 +14,7 @@ from propnet.circuit.rules import Rules
 
 GAMES = 2048
 _KEY_BITS = 8
+_LEAST_SHARE_THAT_LASTS = 0.8
 _ALL = (1 << GAMES) - 1
 _FEWEST_STEPS, _MOST_STEPS, _MOST_WIRES = 8, 200, 1_500_000
 
@@ -25,6 +26,7 @@ class SampledStep:
     live: int
     state: list[int]
     choosers: list[int]  # for each role, whether it had several moves
+    options: list[int]  # for each move, whether it was one of those
     does: list[int]
     following: list[int]
     goals: list[int]  # clear, too, unless the step ended the game
@@ -65,11 +67,38 @@ def random_steps(rules: Rules) -> list[SampledStep]:
         settle("state", following, before)
         (ended,) = read("terminal", live)
         choosers = [several for _, several in picks]
-        steps.append(SampledStep(live, state, choosers, does, following, read("goal", ended)))
+        options = [
+            legal[move] & games for role, games in enumerate(choosers) for move in vocabulary.moves_of(role)
+        ]
+        steps.append(SampledStep(live, state, choosers, options, does, following, read("goal", ended)))
         if not (live := live & ~ended):
             break
         state = [wire & live for wire in following]
     return steps
+
+
+def takes_turns(sample: Sequence[SampledStep]) -> bool:
+    return not any(
+        games & union(step.choosers[:role]) for step in sample for role, games in enumerate(step.choosers)
+    )
+
+
+def mean_choices(sample: Sequence[SampledStep]) -> float:
+    options = sum(games.bit_count() for step in sample for games in step.options)
+    return max(options / sum(step.live.bit_count() for step in sample), 1)
+
+
+def has_lasting_moves(sample: Sequence[SampledStep]) -> bool:
+    """Whether most moves that a role passes over are there again at its next choice, as with placing stones."""
+    offered = again = repeated = 0
+    for move in range(len(sample[0].options)):
+        passed_over = played = 0
+        for step in sample:
+            if games := step.options[move]:
+                offered, again = offered + games.bit_count(), again + (games & passed_over).bit_count()
+                repeated += (games & played).bit_count()
+                passed_over, played = passed_over | games, played | games & step.does[move]
+    return again > _LEAST_SHARE_THAT_LASTS * offered and not repeated
 
 
 def _gates_for(circuit: Circuit, *ports: str) -> list[tuple[int, tuple[int, ...]]]:
@@ -100,7 +129,9 @@ def evaluate(circuit: Circuit, state: Sequence[int], live: int) -> list[int]:
         wires[literal], wires[literal ^ 1] = value, value ^ live
     for node, (operation, inputs) in enumerate(circuit.gates):
         if inputs:
-            value = functools.reduce(operator.and_ if operation == AND else operator.xor, map(wires.__getitem__, inputs))
+            value = functools.reduce(
+                operator.and_ if operation == AND else operator.xor, map(wires.__getitem__, inputs)
+            )
             wires[2 * node], wires[2 * node + 1] = value, value ^ live
     (outputs,) = circuit.outputs.values()
     return [wires[literal] for literal in outputs]

@@ -152,7 +152,9 @@ def _decisive_moves(vocabulary: Vocabulary, sample: Sequence[SampledStep]) -> tu
         won = [functools.reduce(int.__and__, each) for each in _winners(vocabulary, step.goals, union)]
         for role, has_choice in enumerate(step.choosers):
             lost = union(won) & ~won[role]
-            winning |= {move for move in vocabulary.moves_of(role) if step.does[move] & has_choice & won[role]}
+            winning |= {
+                move for move in vocabulary.moves_of(role) if step.does[move] & has_choice & won[role]
+            }
             losing |= {move for move in vocabulary.moves_of(role) if step.does[move] & has_choice & lost}
     return sorted(winning), sorted(losing)
 
@@ -179,8 +181,14 @@ def _gaps(rules: Rules, outcome: Circuit, sample: Sequence[SampledStep]) -> Circ
             won = ahead.embed(outcome, {"state": [*state[:fluent], TRUE, *state[fluent + 1 :]]}, "won")["won"]
             # By chance, the two would have met this often.
             least = _TELLING_ABSENCE * states / max(games.bit_count(), 1)
-            rivals = [bit for bit, other in zip(state, held, strict=True) if not games & other and other.bit_count() > least]
-            gaps += [ahead.and_(each, ahead.any_of([state[fluent], *rivals]) ^ 1) for each in won if each > TRUE]
+            rivals = [
+                bit
+                for bit, other in zip(state, held, strict=True)
+                if not games & other and other.bit_count() > least
+            ]
+            gaps += [
+                ahead.and_(each, ahead.any_of([state[fluent], *rivals]) ^ 1) for each in won if each > TRUE
+            ]
     found = ahead.finish({"gap": gaps})
     return found if found.size <= _SPARE_GATES_FOR_THREATS else ahead.finish({"gap": []})
 
@@ -188,7 +196,9 @@ def _gaps(rules: Rules, outcome: Circuit, sample: Sequence[SampledStep]) -> Circ
 def _danger(threats: Circuit) -> Circuit:
     builder = Builder()
     state = builder.input("state", len(threats.inputs["state"]))
-    return builder.finish({"danger": _of_the_others(builder, builder.embed(threats, {"state": state})["threat"])})
+    return builder.finish(
+        {"danger": _of_the_others(builder, builder.embed(threats, {"state": state})["threat"])}
+    )
 
 
 def _of_the_others(builder: Builder, bits: list[int]) -> list[int]:
@@ -197,4 +207,6 @@ def _of_the_others(builder: Builder, bits: list[int]) -> list[int]:
 
 def _preferring(builder: Builder, preferred: list[int], rest: list[int]) -> list[int]:
     none = builder.any_of(preferred) ^ 1
-    return [builder.or_(first, builder.and_(none, other)) for first, other in zip(preferred, rest, strict=True)]
+    return [
+        builder.or_(first, builder.and_(none, other)) for first, other in zip(preferred, rest, strict=True)
+    ]

@@ -6,9 +6,11 @@ from threading import Event
 
 import numpy as np
 
+from host.learn.knowledge import Knowledge, is_worth_learning
 from host.scoring import Horizon, Scale
 from host.search.analysis import Analysis
 from host.search.budget import Budget
+from host.search.mcts.adviser import Adviser
 from host.search.mcts.batches import Batches, Pace
 from host.search.mcts.guided import Evaluator, Guide
 from host.search.mcts.tree import Tree
@@ -23,6 +25,12 @@ from propnet.support.deadline import Deadline
 
 _USUAL = SearchSettings()
 _PONDERING = Budget(seconds=1e9)
+_GLANCE_SHARE, _LONGEST_GLANCE_SECONDS = 0.1, 0.1
+# Pondering ends without notice, so learning and search take turns.
+_LONGEST_ROUND_SECONDS = 1.0
+_SHARE_OF_PONDERING, _LEAST_SHARE_OF_PONDERING = 0.95, 0.2
+# When learning has had this much time, its share is halved.
+_PLENTY_OF_MOVES, _PLENTY_OF_SECONDS = 20, 60
 
 
 class Search:
@@ -49,8 +57,9 @@ class Search:
         settings: SearchSettings = _USUAL,
         evaluator: Evaluator | None = None,
         plan: bool = True,
+        knowledge: Knowledge | None = None,
     ) -> None:
-        self._game, self._settings, self._random = game, settings, random.Random(seed)
+        self._game, self._settings, self._seed, self._random = game, settings, seed, random.Random(seed)
         if evaluator is not None and source is not None:
             raise ArgumentError(
                 "a search with an evaluator plays no playouts, so it has no use for a source of them"
@@ -62,6 +71,7 @@ class Search:
         if plan and self._line and not self._guide:
             self._settings = replace(settings, memory=settings.memory // 2)  # and half for the planner
             self._planner = Planner(game, self._line, self._settings.memory, settings.depth_limit, seed)
+        self._knowledge = knowledge
         self._horizon = Horizon(settings.depth_limit)
         game.prepare()
         self._plant()
@@ -103,11 +113,62 @@ class Search:
             guided=bool(self._guide),
         )
         self._source, self._pace = source, Pace(self._settings, overlapped=source.shape.in_flight > 1)
+        self._adviser: Adviser | None = None
+        if not (self._knowledge or self._guide) and self._settings.learning_share and is_worth_learning(game):
+            self._knowledge = Knowledge(game, self._seed, self._settings.depth_limit)
+        if self._knowledge:
+            Adviser.load_loops(self._tree)
+
+    def _take_advice(self, knowledge: Knowledge | None) -> None:
+        """Values that were found by other advice do not mix with new ones, so the tree starts again."""
+        advice = knowledge.advice if knowledge else None
+        if advice is not (self._adviser.advice if self._adviser else None):
+            self._adviser = (
+                Adviser(knowledge, advice, self._on_the_net, self._settings) if knowledge and advice else None
+            )
+            self._source = self._adviser.source if self._adviser else self._on_the_net
+            self._pace = Pace(
+                self._settings, overlapped=self._source.shape.in_flight > 1, advised=bool(advice)
+            )
+            self._tree.look_ahead(does=bool(advice))
 
     def _think(self, state: State, playouts: int | None, deadline: Deadline) -> Analysis:
         if self._planner:
             return self._planner.beside(self._grow, state, playouts, deadline)
-        return self._grow(state, playouts, deadline)
+        if not (knowledge := self._knowledge):
+            return self._grow(state, playouts, deadline)
+        if playouts is not None:
+            # What was learnt against the clock would make the result hang on more than the seed.
+            self._take_advice(knowledge if knowledge.is_stored else None)
+            return self._grow(state, playouts, deadline)
+        return self._learn_and_grow(knowledge, state, deadline)
+
+    def _learn_and_grow(self, knowledge: Knowledge, state: State, deadline: Deadline) -> Analysis:
+        """The search goes first, since a position that it solves needs no learning."""
+        self._take_advice(knowledge)
+        glance = Deadline(min(_GLANCE_SHARE * deadline.left, _LONGEST_GLANCE_SECONDS), deadline.stop)
+        found = self._grow(state, None, glance)
+        while not (self._tree.is_finished or deadline.has_passed()):
+            is_last = deadline.left < 2 * _LONGEST_ROUND_SECONDS
+            seconds, began = deadline.left if is_last else _LONGEST_ROUND_SECONDS, deadline.elapsed
+            knowledge.learn(seconds * self._learning_share(knowledge, deadline), deadline)
+            self._take_advice(knowledge)
+            rest = deadline if is_last else Deadline(seconds - (deadline.elapsed - began), deadline.stop)
+            found = found.with_later(self._grow(state, None, rest))
+            if is_last:
+                break
+        return replace(found, seconds=deadline.elapsed)
+
+    def _learning_share(self, knowledge: Knowledge, deadline: Deadline) -> float:
+        """It falls as the time spent on learning comes to dwarf a move's, and sooner if that was in vain."""
+        in_vain = knowledge.trials > 1 and not knowledge.trusts_the_network
+        if deadline.seconds == _PONDERING.seconds:
+            return max(
+                _SHARE_OF_PONDERING / (1 + (knowledge.seconds / _PLENTY_OF_SECONDS) ** 2),
+                _LEAST_SHARE_OF_PONDERING,
+            )
+        plenty = (deadline.seconds or 0) * (_PLENTY_OF_MOVES / 4 if in_vain else _PLENTY_OF_MOVES)
+        return self._settings.learning_share / (1 + (knowledge.seconds / plenty) ** 2)
 
     def _grow(self, state: State, playouts: int | None, deadline: Deadline) -> Analysis:
         if self._has_a_new_propnet():
@@ -115,14 +176,27 @@ class Search:
         if isinstance(self._source, LogicSource):
             self._source.deadline = deadline
         game, tree = self._game, self._tree
-        reused = tree.move_root(state, seed=self._random.getrandbits(64))
+        adviser = self._adviser
+        before = adviser.evaluations if adviser else 0
+        reused = tree.move_root(
+            state, seed=self._random.getrandbits(64), evaluate=adviser.evaluate if adviser else None
+        )
         batches = Batches(
-            game, tree, self._source, self._random, self._pace, self._settings, self._horizon, self._line
+            game,
+            tree,
+            self._source,
+            self._random,
+            self._pace,
+            self._settings,
+            self._horizon,
+            self._line,
+            adviser,
         )
         batches.spend(playouts, deadline, self._has_a_new_propnet)
         moves = {role: tree.root_moves(seat) for seat, role in enumerate(game.roles)}
         cut = self._horizon.end_search(game)
         found = Analysis(moves, batches.played, deadline.elapsed, len(tree), reused, tree.is_proven, cut=cut)
+        found = replace(found, evaluations=adviser.evaluations - before) if adviser else found
         if self._has_a_new_propnet() and not batches.is_over and batches.spent != playouts:
             return found.continued_by(self._think(state, playouts and playouts - batches.spent, deadline))
         return found
@@ -159,10 +233,14 @@ class MctsPlayer(TimedPlayer):
         seed: int | None = None,
         settings: SearchSettings = _USUAL,
         evaluator: Evaluator | None = None,
+        knowledge: Knowledge | None = None,
     ) -> None:
         self._playouts = budget.playouts if budget else None
         super().__init__(game, budget.seconds if budget else None, has_other_limit=bool(self._playouts))
-        self._mcts = Search(game, source, seed=seed, settings=settings, evaluator=evaluator)
+        settings = replace(settings, learning_share=0) if self._playouts else settings
+        self._mcts = Search(
+            game, source, seed=seed, settings=settings, evaluator=evaluator, knowledge=knowledge
+        )
         self._lots = random.Random(None if seed is None else f"lots {seed}")
 
     def ponder(self, state: State, role: str, stop: Event) -> None:

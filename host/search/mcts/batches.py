@@ -10,8 +10,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from host.scoring import Horizon
+from host.search.mcts.adviser import Adviser
+from host.search.mcts.graph import Indices
 from host.search.mcts.tree import Selection, Tree
 from host.search.puzzle.line import BestLine
 from host.search.settings import SearchSettings
@@ -40,8 +43,9 @@ _LARGEST_STEP = 1.5
 class Pace:
     """Balances the tree's work against the playouts', whose cost depends on game, position and engine."""
 
-    def __init__(self, settings: SearchSettings, *, overlapped: bool) -> None:
-        self._share = settings.overlapped_tree_share if overlapped else settings.tree_share
+    def __init__(self, settings: SearchSettings, *, overlapped: bool, advised: bool = False) -> None:
+        alone = settings.lookahead_tree_share if advised else settings.tree_share
+        self._share = settings.overlapped_tree_share if overlapped else alone
         # Where tree and source take turns, processor time is not thrown by a busy machine.
         # But on Windows it ticks only every 15.6 ms, which is longer than most batches.
         self._clock = time.perf_counter if overlapped or sys.platform == "win32" else time.process_time
@@ -82,6 +86,7 @@ class Pace:
 @dataclass(frozen=True)
 class _Request:
     selection: Selection
+    nodes: Indices  # to play out from
     playouts_per_leaf: int
     rows: Words
     count: int  # of playouts from each row
@@ -101,6 +106,7 @@ class Batches:
     settings: SearchSettings
     horizon: Horizon
     line: BestLine | None
+    adviser: Adviser | None = None
 
     def __post_init__(self) -> None:
         self._requests: dict[Future[PlayoutSums], _Request] = {}
@@ -140,6 +146,8 @@ class Batches:
     def _plan(self) -> tuple[int, int]:
         """Return the next batch's most descents, and its playouts a leaf."""
         shape = self.source.shape
+        if self.adviser:
+            return self._plan_with_advice(self.adviser)
         share = self.tree.visits // (_VISITS_PER_LEAF_IN_FLIGHT * shape.in_flight)
         share = max(share, _FEWEST_LEAVES if self.playouts else _FEWEST_LEAVES_AGAINST_THE_CLOCK)
         if self.playouts is None:
@@ -156,10 +164,22 @@ class Batches:
         per_leaf = min(max(self.playouts // _LEAVES_PER_BUDGET, 1), most, left)
         return min(leaves, left // per_leaf), per_leaf
 
+    def _plan_with_advice(self, adviser: Adviser) -> tuple[int, int]:
+        leaves, shape = adviser.leaves(self.tree.visits), self.source.shape
+        if self.playouts is not None:
+            per_leaf = min(
+                _MOST_PER_LEAF_OF_A_BUDGET if adviser.wants_playouts else 1, self.playouts - self.spent
+            )
+            return min(leaves, (self.playouts - self.spent) // per_leaf), per_leaf
+        leaves = self.pace.leaves_within(self.deadline.left, min(leaves, shape.leaves))
+        return leaves, max(self.pace.playouts_per_leaf, shape.playouts_per_leaf, adviser.least_playouts)
+
     def _send(self) -> None:
         begun_at, (most_descents, per_leaf) = self.deadline.elapsed, self._plan()
         single = float(self.settings.exploration)
         exploration = single * max(per_leaf**-0.5, self.settings.least_exploration_share)
+        if self.adviser:
+            exploration = single = self.adviser.exploration
         with self.pace.tree_work():
             selection = self.tree.select(most_descents, exploration, single)
         # Descents that need no playouts are charged too, or some positions would never spend their budget.
@@ -169,11 +189,26 @@ class Batches:
         if not len(selection.leaves):
             self.tree.credit(selection, np.zeros((0, 1)))
             return
-        rows, count, seed = self.tree.rows(selection.leaves), per_leaf, self.seeds.getrandbits(63)
+        nodes = np.unique(selection.leaves) if self.adviser else selection.leaves
+        if self.adviser and not self.adviser.wants_playouts:
+            self._credit(selection, nodes, self.adviser.evaluate(self.tree, nodes))
+            self._latency = self.deadline.elapsed - begun_at
+            self.pace.adjust(selection.descents, self._latency)
+            return
+        if self.adviser and self.playouts is None:
+            # Fill the lanes.
+            lanes = self.tree.positions.lanes
+            per_leaf = max(-(-len(nodes) * per_leaf // lanes) * lanes // len(nodes), 1)
+        rows, count, seed = self.tree.rows(nodes), per_leaf, self.seeds.getrandbits(63)
         if self.line and self.source.shape.playouts_per_leaf == 1:
             # A sum would hide the one lucky playout.
             rows, count = rows.repeat(per_leaf, axis=0), 1
-        self._submit(_Request(selection, per_leaf, rows, count, seed, self.horizon.steps, begun_at))
+        self._submit(_Request(selection, nodes, per_leaf, rows, count, seed, self.horizon.steps, begun_at))
+
+    def _credit(self, selection: Selection, nodes: Indices, goals: NDArray[np.float64]) -> None:
+        self.tree.credit(
+            selection, goals[np.searchsorted(nodes, selection.leaves)] if self.adviser else goals
+        )
 
     def _submit(self, request: _Request) -> None:
         self._requests[self.source.submit(request.rows, request.count, request.seed, request.depth_limit)] = (
@@ -190,7 +225,7 @@ class Batches:
         sums = future.result()
         request = self._requests.pop(future)
         selection, per_leaf = request.selection, request.playouts_per_leaf
-        horizon, played, cut = self.horizon, len(selection.leaves) * per_leaf, int(sums.cut.sum())
+        horizon, played, cut = self.horizon, len(request.nodes) * per_leaf, int(sums.cut.sum())
         if horizon.should_retry(request.depth_limit, played, cut):
             self._submit(replace(request, depth_limit=horizon.limit, cut_before=cut))
             return
@@ -203,7 +238,12 @@ class Batches:
             self._recover_best_playout(request, sums, self.line)
             goal_sums = goal_sums.reshape(len(selection.leaves), -1).sum(axis=1, keepdims=True)
         with self.pace.tree_work():
-            self.tree.credit(selection, goal_sums / per_leaf)
+            goals = (
+                self.adviser.evaluate(self.tree, request.nodes, sums)
+                if self.adviser
+                else goal_sums / per_leaf
+            )
+            self._credit(selection, request.nodes, goals)
         if request.depth_limit == horizon.steps:  # or it says nothing of what the next batch will cost
             self._latency = self.deadline.elapsed - request.begun_at
             self.pace.adjust(selection.descents, self._latency)

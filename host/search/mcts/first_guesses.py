@@ -1,7 +1,5 @@
 """Expand leaves with what a lookahead found: a first guess and a prior for each move, or a proof."""
 
-import math
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,17 +12,22 @@ from propnet.support.loops import compiled_no_alloc
 
 
 @compiled_no_alloc
-def guess(
-    graph: Graph, nodes: Indices, outlook: Outlook, first: Numbers, values: NDArray[np.float64], temperature: float, keep: float
+def expand_with_guesses(
+    graph: Graph,
+    nodes: Indices,
+    outlook: Outlook,
+    first: Numbers,
+    values: NDArray[np.float64],
+    temperature: float,
 ) -> None:
-    """`values` has each node's rewards."""
+    """A move is guessed to fall as far short of its node's `values` as it does of the best move."""
     rewards = outlook.rewards
     for index in range(len(nodes)):
         node = nodes[index]
         if graph.nodes[node].status != LEAF:
             continue
         expand(graph, node)
-        if graph.nodes[node].status != OPEN:
+        if graph.nodes[node].status != OPEN:  # there was no room
             continue
         for role in range(graph.bandits.shape[1]):
             bandit, start = graph.bandits[node, role], first[index, role]
@@ -45,7 +48,7 @@ def guess(
             for choice in range(bandit.arm_count):
                 arm = graph.arms[bandit.first_arm + choice]
                 if outlook.lengths[start + choice] == OPEN_ENDED:
-                    arm.reward = values[index, role] + keep * (rewards[start + choice, role] - best)
+                    arm.reward = values[index, role] + rewards[start + choice, role] - best
                     arm.prior /= total
                     rescore(graph, arm)
                 else:

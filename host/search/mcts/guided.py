@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from host.search.mcts.graph import Indices
 from host.search.mcts.tree import Tree
 from host.search.puzzle.line import BestLine
 from host.search.settings import SearchSettings
@@ -32,8 +33,9 @@ class Guide:
         self._players = player_seats(game)
         self.evaluations = 0  # in the present search
 
-    def evaluate(self, tree: Tree, rows: Words) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """The values, and the priors of each of the net's moves, which add up to one for each player."""
+    def evaluate(self, tree: Tree, nodes: Indices) -> NDArray[np.float64]:
+        """Expand the nodes, with priors that add up to one for each player, and return their values."""
+        rows = tree.rows(nodes)
         name, (low, high), roles = self._game.name, tree.scale.nominal, len(self._batch.roles)
         result = self._evaluator(rows.copy())
         self.evaluations += len(rows)
@@ -61,7 +63,8 @@ class Guide:
             )
         priors /= most  # so that their sum cannot overflow
         priors /= priors.sum(axis=2, keepdims=True)
-        return values.clip(*tree.scale), self._batch.by_number(priors)
+        tree.expand(nodes, self._batch.by_number(priors))
+        return values.clip(*tree.scale)
 
     def spend(
         self, tree: Tree, budget: int | None, deadline: Deadline, line: BestLine | None, seed: int
@@ -85,9 +88,8 @@ class Guide:
                 values = np.zeros((0, 1))
                 if len(selection.leaves):
                     nodes, places = np.unique(selection.leaves, return_inverse=True)
-                    values, priors = self.evaluate(tree, tree.rows(nodes))
-                    tree.expand(nodes, priors)
-                    values, seconds_per_leaf = values[places], (deadline.elapsed - started) / len(nodes)
+                    values = self.evaluate(tree, nodes)[places]
+                    seconds_per_leaf = (deadline.elapsed - started) / len(nodes)
                 tree.credit(selection, values)
                 spent += selection.descents
 

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from host.learn.lookahead import Outlook
 from host.scoring import Scale
 from host.search.analysis import MoveStatistics
-from host.search.mcts import backup, descent, mixing
+from host.search.mcts import backup, descent, first_guesses, mixing
 from host.search.mcts.graph import (
     EXHAUSTED,
     LEAF,
@@ -28,6 +29,7 @@ from host.search.mcts.graph import (
 from host.search.puzzle.line import BestLine
 from host.search.settings import SearchSettings
 from propnet import LimitError, State
+from propnet.batch.moves import LegalMoves
 from propnet.batch.space import Positions
 from propnet.support.bits import Words
 from propnet.support.loops import precompile
@@ -35,7 +37,7 @@ from propnet.support.loops import precompile
 _LONGEST_TRAIL = 1 << 18
 # A move with less than this part of the likeliest's share is what is left of early guesses.
 _LEAST_SHARE = 0.01
-_Evaluate = Callable[["Tree", Words], tuple[NDArray[np.float64], NDArray[np.float64]]]  # values and priors
+_Evaluate = Callable[["Tree", Indices], NDArray[np.float64]]  # expands the nodes, and gives their goals
 
 
 @dataclass(frozen=True)
@@ -99,6 +101,11 @@ class Tree:
         self._empty()
         self.positions.keep_only(self._graph.states[:0])
 
+    def look_ahead(self, *, does: bool) -> None:
+        """Start again, as a tree whose leaves are expanded with first guesses, or as a plain one."""
+        self.clear()
+        self._header["guided"] = self._header["looks_ahead"] = does
+
     def move_root(self, state: State, *, seed: int, evaluate: _Evaluate | None = None) -> int:
         """Make the live `state` the root, and return how many nodes could be kept.
 
@@ -115,15 +122,12 @@ class Tree:
             self._header["root"] = root
             self._keep(0)
         kept = 0 if root == NONE else len(self)
-        found = evaluate(self, rows) if evaluate and self._root["status"] == LEAF else None
-        if found:
-            root_only = np.array([self._header["root"]], np.int32)
-            self.credit(Selection(root_only, root_only[:0], self._trail[:0]), found[0])
         while self._root["status"] == LEAF:
-            if found:
-                self.expand(np.array([self._header["root"]], np.int32), found[1])
+            root_only = np.array([self._header["root"]], np.int32)
+            if evaluate:
+                self.credit(Selection(root_only, root_only[:0], self._trail[:0]), evaluate(self, root_only))
             else:
-                descent.expand(self._graph, int(self._header["root"]))
+                descent.expand(self._graph, int(root_only[0]))
             if self._root["status"] == LEAF:
                 if len(self) == 1:
                     raise LimitError("a state has too many legal moves for the search's memory")
@@ -148,6 +152,19 @@ class Tree:
     def expand(self, nodes: Indices, priors: NDArray[np.float64]) -> None:
         """Give leaves their arms, where there is room, with a prior for each of the game's moves."""
         descent.set_priors(self._graph, nodes, np.ascontiguousarray(priors))
+
+    def expand_with_guesses(
+        self,
+        nodes: Indices,
+        outlook: Outlook,
+        legal: LegalMoves,
+        rewards: NDArray[np.float64],
+        temperature: float,
+    ) -> None:
+        first_guesses.expand_with_guesses(self._graph, nodes, outlook, legal.first, rewards, temperature)
+
+    def legal_moves(self, nodes: Indices) -> LegalMoves:
+        return self.positions.legal_moves(self._graph.legal.take(nodes, axis=0))
 
     def root_priors(self, role: int) -> NDArray[np.float64]:
         """In the order of the role's arms, which never changes."""
@@ -220,7 +237,7 @@ class Tree:
                 place = 0 if choice == best else len(proven)
                 proven.insert(place, MoveStatistics(names[move], visits, goal(reward), True))
             else:
-                mean = goal(reward / visits) if visits else None
+                mean = goal(reward / max(visits, 1)) if visits or self._header["looks_ahead"] else None
                 guessed.append(MoveStatistics(names[move], visits, mean, probability=mix.get(choice)))
         guessed.sort(key=lambda each: (-(each.probability or 0), -each.visits, -(each.mean_goal or 0)))
         proven.sort(key=lambda each: -round(each.mean_goal or 0, 6))

@@ -4,8 +4,10 @@ The lanes step together as in `driver.py`, but one whose move is refused waits f
 again.
 """
 
+import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -104,6 +106,24 @@ class SteeredEngine:
             programs,
             sum(steps for parts in groups for _, steps in parts),
         )
+
+
+def load_loops(programs: SteeredPrograms) -> None:
+    """Those for each state's statistics, by a game of no steps. Its state need not be a sound one."""
+    engine = SteeredEngine(lambda: programs, lambda: programs, lambda: None)
+    steering = Steering(np.ones(programs.meanings.max() + 1), statistics=True, per_state=True)
+    with contextlib.suppress(FaultyStateError):
+        engine.play_out(PlayoutJob(programs.phases.values[:1].copy(), 1, 0, 0), steering, 1)
+
+
+def move_sums(report: Report, programs: SteeredPrograms, moves: int) -> Numbers:
+    """How often each of the net's moves was played, then the sum of its own role's goals in those games."""
+    found = np.zeros((2, len(report.code_sums), moves), np.int64)
+    codes, seats = np.nonzero(programs.meanings != NO_MOVE)
+    places: Any = slice(None), programs.meanings[codes, seats]
+    np.add.at(found[0], places, report.code_sums[:, codes, 0])
+    np.add.at(found[1], places, report.code_sums[:, codes, 1 + seats])
+    return found
 
 
 # The axis along which the reports on some states' games are joined, or None to add them up.

@@ -8,12 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from propnet.circuit.circuit import FALSE, Builder
-from propnet.circuit.features import find_features
+from propnet.circuit.features import Features
 from propnet.circuit.passes.pairs import narrow, share
 from propnet.circuit.rules import Rules
-from propnet.circuit.sample import SampledStep, union
+from propnet.circuit.sample import SampledStep, has_lasting_moves, mean_choices, takes_turns
 from propnet.circuit.tactics import Tactics
-from propnet.cpu.lower.program import Program, compile_program
+from propnet.cpu.codegen.machine_code import MachineCode, generate
+from propnet.cpu.codegen.target import Target
+from propnet.cpu.lower.program import compile_program
 from propnet.cpu.lower.steps import WordProgram, compiled_part, mapping_of
 
 
@@ -34,15 +36,18 @@ class LookaheadRows(NamedTuple):
 class LookaheadTables:
     layout: LookaheadRows
     rows: int
-    features: WordProgram  # of a state
-    turn_bits: int
+    features: Features
+    feature_program: WordProgram
+    gates_a_state: float  # to try all of its moves
+    has_lasting_moves: bool  # those that are not played now are often played later, and only once
     takes_turns: bool  # no two roles were seen to have a choice at once
 
 
-def lookahead_program(
-    rules: Rules, sample: Sequence[SampledStep], tactics: Tactics | None, *, ternary: bool
-) -> tuple[Program, LookaheadTables]:
-    vocabulary, builder, features = rules.vocabulary, Builder(), find_features(rules, sample, tactics)
+def compile_lookahead(
+    rules: Rules, sample: Sequence[SampledStep], tactics: Tactics | None, features: Features
+) -> tuple[LookaheadTables, MachineCode]:
+    """The code has the lookahead, and then the program for the features."""
+    vocabulary, builder, target = rules.vocabulary, Builder(), Target.of_this_machine()
     builder.input("state", len(vocabulary.fluents))
     before = builder.input("features", len(features.circuit.outputs["features"]))
     builder.input("does", len(vocabulary.moves))
@@ -56,10 +61,13 @@ def lookahead_program(
     ports = {**builder.inputs, **outputs}
     layout = LookaheadRows(*np.cumsum([1, *map(len, ports.values())]).tolist())
     rows = {port: range(first, first + len(ports[port])) for port, first in zip(ports, layout, strict=False)}
-    program = compile_program(narrow(share(builder.finish(outputs))), rows, rows, layout.scratch, ternary=ternary)
-    lower = functools.partial(compiled_part, ternary=ternary)
-    mapping = mapping_of(narrow(share(features.circuit)), ["state"], ["features"], lower)
-    at_once = any(
-        games & union(step.choosers[:role]) for step in sample for role, games in enumerate(step.choosers)
+    program = compile_program(
+        narrow(share(builder.finish(outputs))), rows, rows, layout.scratch, ternary=target.is_ternary
     )
-    return program, LookaheadTables(layout, program.rows, mapping, features.turn_bits, not at_once)
+    lower = functools.partial(compiled_part, ternary=target.is_ternary)
+    mapping = mapping_of(narrow(share(features.circuit)), ["state"], ["features"], lower)
+    gates = len(program.instructions) * mean_choices(sample)
+    tables = LookaheadTables(
+        layout, program.rows, features, mapping, gates, has_lasting_moves(sample), takes_turns(sample)
+    )
+    return tables, generate([program, mapping.program], target)

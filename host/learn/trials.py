@@ -1,0 +1,108 @@
+"""Tests of whether a heuristic tells anything in this game. Each pauses every few milliseconds."""
+
+from collections.abc import Generator
+
+import numpy as np
+
+from host.learn.amaf import amaf_rewards, counted_playouts
+from host.learn.lookahead import Lookahead
+from host.learn.network import Network
+from propnet.batch.lockstep import Turn, lockstep
+from propnet.batch.packed import PackedNet
+from propnet.support.bits import Numbers, Words
+
+_LONGEST_OPENING = 20
+_POSITIONS, _PLAYOUTS_A_POSITION = 1024, 32
+_AMAF_POSITIONS, _AMAF_MOVES, _AMAF_ROUNDS = 6, 8, 4
+
+
+def playout_share(
+    lookahead: Lookahead,
+    network: Network,
+    playing: PackedNet,
+    generator: np.random.Generator,
+    depth_limit: int,
+) -> Generator[None, None, float]:
+    """The weight of playouts, against the network's, that best foretells the results of new games.
+
+    Those are games of the network's best moves, after a random opening. `playing` plays the playouts.
+    """
+    packed, scale, games = lookahead.packed, lookahead.scale, lookahead.games_at_once // 2
+    openings, results = (
+        generator.integers(_LONGEST_OPENING, size=games),
+        np.full((games, packed.role_count), 0.5),
+    )
+    met = []
+
+    def policy(turn: Turn) -> Numbers:
+        outlook, opening = lookahead(network, turn.rows, turn.legal), turn.depth < openings[turn.games]
+        met.append((turn.games[~opening], turn.rows[~opening], outlook.values[~opening]))
+        moves: Numbers = turn.legal.moves[outlook.chosen(turn.legal, opening, generator)]
+        return moves
+
+    for turn, _, view in lockstep(packed, packed.start.repeat(games, axis=0), policy, depth_limit):
+        results[turn.games[view.terminal]] = scale.to_unit(view.goals[view.terminal])
+        yield
+    owners, rows, values = map(np.concatenate, zip(*met, strict=True))
+    agreed = apart = 0.0
+    kept, at_once = (
+        generator.permutation(len(rows))[:_POSITIONS],
+        max(packed.lanes // _PLAYOUTS_A_POSITION, 1),
+    )
+    for first in range(0, len(kept), at_once):
+        some = kept[first : first + at_once]
+        gaps = (
+            _means(lookahead, playing, rows[some], _PLAYOUTS_A_POSITION, generator, depth_limit)
+            - values[some]
+        )
+        agreed += (gaps * (results[owners[some]] - values[some])).sum()
+        apart += (gaps * gaps).sum()
+        yield
+    return float(np.clip(agreed / apart, 0, 1)) if apart else 1.0
+
+
+def amaf_correlation(
+    lookahead: Lookahead, generator: np.random.Generator, depth_limit: int
+) -> Generator[None, None, float]:
+    """Between a move's worth when it is played at any time (AMAF), and when it is played now."""
+    packed, met = lookahead.packed, []
+    for turn, _, _ in lockstep(
+        packed, packed.start, lambda turn: turn.legal.at_random(generator), depth_limit
+    ):
+        if turn.legal.counts.max() >= _AMAF_MOVES:
+            met.append(turn)
+        yield
+    pairs = []
+    for place in generator.permutation(len(met))[:_AMAF_POSITIONS]:
+        rows, legal = met[place].rows, met[place].legal
+        mover, guesses = legal.counts[0].argmax(), np.zeros(len(legal.moves))
+        for _ in range(_AMAF_ROUNDS):
+            sums = counted_playouts(packed, rows, packed.lanes, int(generator.integers(2**63)), depth_limit)
+            guesses += amaf_rewards(sums, legal, lookahead.scale)
+            yield
+        own = legal.first[0, mover] + np.arange(legal.counts[0, mover])
+        arms = own[guesses[own].argsort()][np.linspace(0, len(own) - 1, _AMAF_MOVES).astype(int)]
+        moves = legal.at_random(generator).repeat(len(arms), axis=0)
+        moves[:, mover] = legal.moves[arms]
+        after, worth = packed.advance(rows.repeat(len(arms), axis=0), moves), np.zeros(len(arms))
+        for _ in range(_AMAF_ROUNDS * _AMAF_MOVES // 2):
+            worth += _means(lookahead, packed, after, -(-packed.lanes // len(arms)), generator, depth_limit)[
+                :, mover
+            ]
+            yield
+        # Each position counts alike, whatever is at stake in it.
+        if guesses[arms].std() and worth.std():
+            pairs.append(np.corrcoef(guesses[arms], worth)[0, 1])
+    return float(np.mean(pairs)) if pairs else 0.0
+
+
+def _means(
+    lookahead: Lookahead,
+    playing: PackedNet,
+    rows: Words,
+    count: int,
+    generator: np.random.Generator,
+    depth_limit: int,
+) -> np.ndarray:
+    sums = playing.playouts(rows, count, seed=int(generator.integers(2**63)), depth_limit=depth_limit)
+    return lookahead.scale.to_unit(lookahead.scale.mean_goals(sums))
