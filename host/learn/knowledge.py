@@ -26,6 +26,7 @@ _STEPS_PROBED = 100
 _ROUNDS_BEFORE_A_TRIAL, _GROWTH = 12, 3
 # The network is used if its trial leaves playouts no more than this share; less, if AMAF is the rival.
 _MOST_SHARE_WITH_A_NETWORK, _MOST_SHARE_OVER_AMAF = 0.88, 0.5
+_GAMES_IN_A_TRIAL = 256, 2048
 _LEAST_AMAF_CORRELATION = 0.7
 # Loading the machine code of a large game takes up to this long, and a piece of learning less.
 _SECONDS_TO_LOAD = 0.02
@@ -121,9 +122,8 @@ class Knowledge:
             yield from practice.round()
             if done == rounds:
                 playing, rounds = self.careful or foresight.packed, _GROWTH * rounds
-                share = yield from trials.playout_share(
-                    self.lookahead, self.network, playing, generator, steps
-                )
+                games = int(np.clip(practice.games // 4, *_GAMES_IN_A_TRIAL))
+                share = yield from trials.playout_share(self.lookahead, self.network, playing, games, generator, steps)
                 self._advise(share)
 
     def _advise(self, playout_share: float) -> None:

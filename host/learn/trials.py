@@ -12,41 +12,24 @@ from propnet.batch.packed import PackedNet
 from propnet.support.bits import Numbers, Words
 
 _LONGEST_OPENING = 20
-_POSITIONS, _PLAYOUTS_A_POSITION = 1024, 32
+_POSITIONS_A_GAME, _PLAYOUTS_A_POSITION = 3, 32
 _AMAF_POSITIONS, _AMAF_MOVES, _AMAF_ROUNDS = 6, 8, 4
 
 
 def playout_share(
-    lookahead: Lookahead,
-    network: Network,
-    playing: PackedNet,
-    generator: np.random.Generator,
-    depth_limit: int,
+    lookahead: Lookahead, network: Network, playing: PackedNet, games: int, generator: np.random.Generator, depth_limit: int
 ) -> Generator[None, None, float]:
     """The weight of playouts, against the network's, that best foretells the results of new games.
 
     Those are games of the network's best moves, after a random opening. `playing` plays the playouts.
     """
-    packed, scale, games = lookahead.packed, lookahead.scale, lookahead.games_at_once // 2
-    openings, results = (
-        generator.integers(_LONGEST_OPENING, size=games),
-        np.full((games, packed.role_count), 0.5),
-    )
-    met = []
-
-    def policy(turn: Turn) -> Numbers:
-        outlook, opening = lookahead(network, turn.rows, turn.legal), turn.depth < openings[turn.games]
-        met.append((turn.games[~opening], turn.rows[~opening], outlook.values[~opening]))
-        moves: Numbers = turn.legal.moves[outlook.chosen(turn.legal, opening, generator)]
-        return moves
-
-    for turn, _, view in lockstep(packed, packed.start.repeat(games, axis=0), policy, depth_limit):
-        results[turn.games[view.terminal]] = scale.to_unit(view.goals[view.terminal])
-        yield
-    owners, rows, values = map(np.concatenate, zip(*met, strict=True))
+    packed, parts = lookahead.packed, []
+    for _ in range(-(-games // lookahead.games_at_once)):
+        parts.append((yield from _forecasts(lookahead, network, generator, depth_limit)))
+    rows, values, results = map(np.concatenate, zip(*parts, strict=True))
     agreed = apart = 0.0
     kept, at_once = (
-        generator.permutation(len(rows))[:_POSITIONS],
+        generator.permutation(len(rows))[: games * _POSITIONS_A_GAME],
         max(packed.lanes // _PLAYOUTS_A_POSITION, 1),
     )
     for first in range(0, len(kept), at_once):
@@ -55,10 +38,30 @@ def playout_share(
             _means(lookahead, playing, rows[some], _PLAYOUTS_A_POSITION, generator, depth_limit)
             - values[some]
         )
-        agreed += (gaps * (results[owners[some]] - values[some])).sum()
+        agreed += (gaps * (results[some] - values[some])).sum()
         apart += (gaps * gaps).sum()
         yield
     return float(np.clip(agreed / apart, 0, 1)) if apart else 1.0
+
+
+def _forecasts(
+    lookahead: Lookahead, network: Network, generator: np.random.Generator, depth_limit: int
+) -> Generator[None, None, tuple[Words, np.ndarray, np.ndarray]]:
+    """The states of some games, with the network's rewards for each, and those that its game came to."""
+    packed, games, met = lookahead.packed, lookahead.games_at_once, []
+    openings, results = generator.integers(_LONGEST_OPENING, size=games), np.full((games, packed.role_count), 0.5)
+
+    def policy(turn: Turn) -> Numbers:
+        outlook, opening = lookahead(network, turn.rows, turn.legal), turn.depth < openings[turn.games]
+        met.append((turn.games[~opening], turn.rows[~opening], outlook.values[~opening]))
+        moves: Numbers = turn.legal.moves[outlook.chosen(turn.legal, opening, generator)]
+        return moves
+
+    for turn, _, view in lockstep(packed, packed.start.repeat(games, axis=0), policy, depth_limit):
+        results[turn.games[view.terminal]] = lookahead.scale.to_unit(view.goals[view.terminal])
+        yield
+    owners, rows, values = map(np.concatenate, zip(*met, strict=True))
+    return rows, values, results[owners]
 
 
 def amaf_correlation(

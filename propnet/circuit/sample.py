@@ -14,7 +14,6 @@ from propnet.circuit.rules import Rules
 
 GAMES = 2048
 _KEY_BITS = 8
-_LEAST_SHARE_THAT_LASTS = 0.8
 _ALL = (1 << GAMES) - 1
 _FEWEST_STEPS, _MOST_STEPS, _MOST_WIRES = 8, 200, 1_500_000
 
@@ -89,16 +88,17 @@ def mean_choices(sample: Sequence[SampledStep]) -> float:
 
 
 def has_lasting_moves(sample: Sequence[SampledStep]) -> bool:
-    """Whether most moves that a role passes over are there again at its next choice, as with placing stones."""
-    offered = again = repeated = 0
+    """Whether the moves are there from the first turns on, until they are played, as with placing stones."""
+    early = late = 0
     for move in range(len(sample[0].options)):
-        passed_over = played = 0
-        for step in sample:
-            if games := step.options[move]:
-                offered, again = offered + games.bit_count(), again + (games & passed_over).bit_count()
-                repeated += (games & played).bit_count()
-                passed_over, played = passed_over | games, played | games & step.does[move]
-    return again > _LEAST_SHARE_THAT_LASTS * offered and not repeated
+        offered = played = 0
+        for depth, step in enumerate(sample):
+            if (games := step.options[move]) & played:
+                return False
+            new = (games & ~offered).bit_count()
+            early, late = (early + new, late) if depth < 2 * len(step.choosers) else (early, late + new)
+            offered, played = offered | games, played | games & step.does[move]
+    return late < early
 
 
 def _gates_for(circuit: Circuit, *ports: str) -> list[tuple[int, tuple[int, ...]]]:
