@@ -115,33 +115,37 @@ class Formula(Builder):
         return -self._atoms[literal >> 1] if literal & 1 else self._atoms[literal >> 1]
 
     def _send(self, literals: list[int]) -> Work[None]:
+        literals, unsent = [each for each in literals if each >> 1 not in self._atoms], list[int]()
+        while unsent or literals or self._required:
+            # Never yield with the backend open: the collector may free the solver first, and then close it.
+            with self._control.backend() as backend:
+                work = self._send_some(backend, literals, unsent)
+            yield 2 * work
+
+    def _send_some(self, backend: clingo.Backend, literals: list[int], unsent: list[int]) -> int:
         """An input is a choice, a gate is a rule, and an atom with no rule is false."""
-        atoms, signed, unsent, work = self._atoms, self._signed, list[int](), 0
-        if not self._required and all(literal >> 1 in atoms for literal in literals):
-            return
-        with self._control.backend() as backend:
+        atoms, signed, work = self._atoms, self._signed, 0
 
-            def declare(literals: Iterable[int]) -> None:
-                for literal in literals:
-                    if literal >> 1 not in atoms:
-                        atoms[literal >> 1] = backend.add_atom()
-                        unsent.append(literal >> 1)
+        def declare(literals: Iterable[int]) -> None:
+            for literal in literals:
+                if literal >> 1 not in atoms:
+                    atoms[literal >> 1] = backend.add_atom()
+                    unsent.append(literal >> 1)
 
-            while unsent or literals or self._required:
-                if unsent:
-                    node = unsent.pop()
-                    count, inputs = self._thresholds.get(node, (None, self.gates[node][1]))
-                    declare(inputs)
-                    work += len(inputs)
-                    if count is not None:
-                        backend.add_weight_rule([atoms[node]], count, [(signed(each), 1) for each in inputs])
-                    elif node != FALSE:
-                        backend.add_rule([atoms[node]], list(map(signed, inputs)), choice=not inputs)
-                elif literals:
-                    declare([literals.pop()])
-                else:
-                    declare([required := self._required.pop()])
-                    backend.add_rule([], [signed(required ^ 1)])
-                if (work := work + 4) > _LITERALS_AT_ONCE:
-                    yield 2 * work
-                    work = 0
+        while work < _LITERALS_AT_ONCE and (unsent or literals or self._required):
+            work += 4
+            if unsent:
+                node = unsent.pop()
+                count, inputs = self._thresholds.get(node, (None, self.gates[node][1]))
+                declare(inputs)
+                work += len(inputs)
+                if count is not None:
+                    backend.add_weight_rule([atoms[node]], count, [(signed(each), 1) for each in inputs])
+                elif node != FALSE:
+                    backend.add_rule([atoms[node]], list(map(signed, inputs)), choice=not inputs)
+            elif literals:
+                declare([literals.pop()])
+            else:
+                declare([required := self._required.pop()])
+                backend.add_rule([], [signed(required ^ 1)])
+        return work

@@ -86,13 +86,13 @@ class Planner:
             raise
         finally:
             self._goal = self._line.goal
-            if self._formula:
-                self._formula.interrupt()
+            for formula in self._formulas:
+                formula.interrupt()
 
     def _forget(self) -> None:
         self._root: State | None = None
         self._task: Task | None = None
-        self._formula: Formula | None = None
+        self._formulas: list[Formula] = []
         self._beams: Work[None] | None = None
         self._spent: dict[Work[None], float] = {}  # in seconds, for each way that has more to do
 
@@ -116,7 +116,7 @@ class Planner:
             self._studied = structure, (yield from distance.Distance.of(circuit, structure))
         assert self._root is not None
         self._task = Task(self._game, self._line, self._studied[0], self._depth_limit, self._root)
-        self._spent[self._solver(self._task)] = 0
+        self._spent[_solver(self._task, self._free_memory // 2, self._random, self._formulas)] = 0
         self._start_beams(self._task)
 
     def _start_beams(self, task: Task) -> None:
@@ -125,15 +125,17 @@ class Planner:
         self._beams = beam.widening_beams(task, self._studied[1], self._free_memory // 2, self._random)
         self._spent[self._beams] = 0
 
-    def _solver(self, task: Task) -> Work[None]:
-        for encode in (functools.partial(plan_by_set, random=self._random), plan_by_steps):
-            self._formula = Formula(self._free_memory // 2)
-            with contextlib.suppress(FormulaTooLargeError):
-                yield from encode(task, self._formula)
-        self._formula = None
-
     @property
     def _free_memory(self) -> int:
         """What the study of the circuit leaves."""
         circuit = self._game.packed.rules.circuit
         return self._memory - len(circuit.gates) * (_BYTES_PER_GATE + len(circuit.inputs["does"]) // 8)
+
+
+def _solver(task: Task, memory: int, random: np.random.Generator, in_use: list[Formula]) -> Work[None]:
+    """Not a method, so that no cycle keeps a dropped planner's memory."""
+    for encode in (functools.partial(plan_by_set, random=random), plan_by_steps):
+        in_use.append(Formula(memory))
+        with contextlib.suppress(FormulaTooLargeError):
+            yield from encode(task, in_use[0])
+        in_use.clear()

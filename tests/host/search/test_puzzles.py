@@ -1,9 +1,11 @@
 """The planner's parts against the plain meaning of the rules, then the player and `solve` as a whole."""
 
+import contextlib
 import functools
 import random
 from threading import Event
 
+import clingo
 import numpy as np
 import pytest
 
@@ -162,6 +164,23 @@ def test_the_solver_plans_on_from_moves_that_were_played_while_it_worked(way):
 def test_a_formula_keeps_to_its_memory():
     with pytest.raises(FormulaTooLargeError):
         finish(plan_by_steps(task_of(load(LATIN)), Formula(10_000)))
+
+
+def test_work_is_never_put_down_with_clingos_backend_open(monkeypatch):
+    """If it were dropped then, the collector could free the solver first, and crash the process."""
+    opened, backend = [], clingo.Control.backend
+
+    @contextlib.contextmanager
+    def watched(control):
+        with backend(control) as inner:
+            opened.append(True)
+            yield inner
+            opened[-1] = False
+
+    monkeypatch.setattr(clingo.Control, "backend", watched)
+    for _ in plan_by_set(task_of(load(LATIN)), Formula(MEMORY), np.random.default_rng(1)):
+        assert not any(opened)
+    assert len(opened) > 1
 
 
 def test_a_plan_that_the_rules_do_not_bear_out_is_ignored():
