@@ -40,6 +40,7 @@ HEADER = np.dtype(
         ("root", np.int64),
         ("chance", np.int64),  # a role, or NONE
         ("random", np.uint64),
+        ("x", np.float64, (4,)),
         ("jitter", np.float64),  # these three are as in SearchSettings
         ("virtual_loss", np.float32),
         ("first_play_reduction", np.float32),
@@ -54,6 +55,7 @@ NODE = np.dtype(
         ("visits", np.int64),  # pending ones included
         ("weight", np.float64),  # of its own playouts, and of the edges that are not settled
         ("ply", np.int32),
+        ("results", np.int32),  # room to count the distinct results that a batch brings
         ("next", np.int32),  # in its bucket of the table
         ("leader", np.int32),  # the role with the widest choice, on whose arms the edges hang
         ("unsettled", np.int32),  # how many of those arms

@@ -37,6 +37,7 @@ from propnet.support.loops import precompile
 _LONGEST_TRAIL = 1 << 18
 # A move with less than this part of the likeliest's share is what is left of early guesses.
 _LEAST_SHARE = 0.01
+_WIDTH_OF_THE_LOWER_BOUND = 1.0
 _Evaluate = Callable[["Tree", Indices], NDArray[np.float64]]  # expands the nodes, and gives their goals
 
 
@@ -240,6 +241,10 @@ class Tree:
                 mean = goal(reward / max(visits, 1)) if visits or self._header["looks_ahead"] else None
                 guessed.append(MoveStatistics(names[move], visits, mean, probability=mix.get(choice)))
         guessed.sort(key=lambda each: (-(each.probability or 0), -each.visits, -(each.mean_goal or 0)))
+        if self._header["looks_ahead"] and root["kind"] != SIMULTANEOUS:
+            # A deep search may find out late that another move is better, and then visits lag behind.
+            doubt = _WIDTH_OF_THE_LOWER_BOUND * self.scale.span
+            guessed.sort(key=lambda each: doubt / math.sqrt(each.visits + 1) - (each.mean_goal or 0))
         proven.sort(key=lambda each: -round(each.mean_goal or 0, 6))
         best_guess = -math.inf if self.is_proven or not guessed else guessed[0].mean_goal
         best_guess = self.scale.low if best_guess is None else best_guess
