@@ -1,7 +1,9 @@
 """Simultaneous nodes: regret matching+ on the matrix game that the children's values make.
 
 A young node chooses by decoupled UCB, which finds good moves sooner in a matrix that is still mostly noise.
-Then it starts *mixing*: each role draws its move from its present strategy, with exploration that fades.
+UCB's moves do well against a spread of replies, whereas an equilibrium leans on every bias of the playouts.
+So a node starts *mixing* only when UCB's favourites can be exploited by more than its values are in doubt.
+Each role then draws its move from its present strategy, with exploration that fades.
 If two players share a constant sum, the node's value tends to the equilibrium's.
 """
 
@@ -11,10 +13,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from host.search.mcts.backup import value_of
-from host.search.mcts.graph import NONE, PROVEN, Graph, arm_of, uniform
+from host.search.mcts.graph import EXHAUSTED, NONE, OPEN, PROVEN, Graph, arm_of, rescore, uniform
 from propnet.support.loops import compiled_no_alloc, inlined_no_alloc
 
-_VISITS_PER_JOINT_MOVE = 64  # before a node starts mixing
+_VISITS_PER_JOINT_MOVE = 64  # before a node may start mixing
+# Far more than noise calls for, since the playouts' bias fades more slowly than their noise.
+_STANDARD_ERRORS = 6.0
+_WALKS = 16  # down the tree, to gauge the doubt
+# Many playouts a leaf stray less than one, with no less bias, so a small stray already counts in full.
+_WIDE_STRAY = 0.05
+_MOST_DOUBT = 0.5  # the standard deviation of a toss between winning and losing
 # The mix that is played shuns joint moves that may only have been lucky.
 _CAUTION = 0.5
 # Solving the root comes after the deadline, so its work is bounded.
@@ -106,11 +114,90 @@ def _start(graph: Graph, node: int) -> None:
             arm.regret, arm.share = max(played, _LEAST_REGRET), 0.0
 
 
+@inlined_no_alloc
+def _favourite(graph: Graph, bandit: Any) -> int:
+    best = 0
+    for choice in range(bandit.arm_count):
+        if graph.arms[bandit.first_arm + choice].visits > graph.arms[bandit.first_arm + best].visits:
+            best = choice
+    return best
+
+
+@compiled_no_alloc
+def _temptation(graph: Graph, node: int) -> float:
+    """The most that a player gains by leaving its most visited move, if the others keep to theirs."""
+    chance, most = graph.header[0].chance, 0.0
+    for role in range(graph.bandits.shape[1]):
+        bandit = graph.bandits[node, role]
+        favourite = _favourite(graph, bandit)
+        for choice in range(bandit.arm_count):
+            is_played = role == chance or choice == favourite
+            graph.arms[bandit.first_arm + choice].regret = 1.0 if is_played else 0.0
+    for role in range(graph.bandits.shape[1]):
+        bandit = graph.bandits[node, role]
+        if role != chance:
+            _find_payoffs(graph, node, role, 0.0)
+            usual = graph.payoffs[_favourite(graph, bandit)]
+            for choice in range(bandit.arm_count):
+                most = max(most, graph.payoffs[choice] - usual)
+    # The regrets took the place of UCB's terms.
+    for role in range(graph.bandits.shape[1]):
+        bandit = graph.bandits[node, role]
+        for choice in range(bandit.arm_count):
+            rescore(graph, graph.arms[bandit.first_arm + choice])
+    return most
+
+
+@compiled_no_alloc
+def _draw_child(graph: Graph, node: int) -> int:
+    """In proportion to the edges' visits. NONE if there are none."""
+    if graph.nodes[node].status != OPEN:
+        return NONE
+    leader, drawn, visits = graph.bandits[node, graph.nodes[node].leader], NONE, 0
+    for choice in range(leader.arm_count):
+        edge = graph.arms[leader.first_arm + choice].edge
+        while edge != NONE:
+            visits += graph.edges[edge].visits
+            if uniform(graph.header[0]) * visits < graph.edges[edge].visits:
+                drawn = graph.edges[edge].child
+            edge = graph.edges[edge].sibling
+    return drawn
+
+
+@compiled_no_alloc
+def _doubt(graph: Graph, node: int) -> float:
+    """How far the guesses at the tree's fringe stray from the values of the children that rest on them."""
+    squares = 0.0
+    for _ in range(_WALKS):
+        below = end = child = _draw_child(graph, node)
+        while below != NONE:
+            end, below = below, _draw_child(graph, below)
+        if end != NONE and graph.nodes[end].status < EXHAUSTED:
+            widest = 0.0
+            for role in range(graph.bandits.shape[1]):
+                if role != graph.header[0].chance:
+                    widest = max(widest, abs(value_of(graph, end, role) - value_of(graph, child, role)))
+            squares += min(widest / _WIDE_STRAY, 1.0) ** 2
+    return float(_MOST_DOUBT * np.sqrt(squares / _WALKS))
+
+
+@inlined_no_alloc
+def _should_mix(graph: Graph, node: int, descents: int) -> bool:
+    record, joint_moves = graph.nodes[node], _joint_moves(graph, node)
+    least = _VISITS_PER_JOINT_MOVE * joint_moves
+    before, after = int((record.visits - descents) / least), int(record.visits / least)
+    # The test is dear, so it waits for the visits to pass a power of two, with most of their results in.
+    if before ^ after <= before or 2 * record.weight < least:
+        return False
+    error = _doubt(graph, node) / np.sqrt(record.weight / joint_moves)
+    return bool(_temptation(graph, node) >= _STANDARD_ERRORS * error)
+
+
 @compiled_no_alloc
 def learn(graph: Graph, node: int, descents: int) -> None:
     """Get a simultaneous node ready for so many descents."""
     header, record, joint_moves = graph.header[0], graph.nodes[node], _joint_moves(graph, node)
-    if not record.mixing and record.visits - descents >= _VISITS_PER_JOINT_MOVE * joint_moves:
+    if not record.mixing and _should_mix(graph, node, descents):
         record.mixing = True
         _start(graph, node)
     if record.mixing:

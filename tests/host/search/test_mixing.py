@@ -30,6 +30,29 @@ def matrix_game(goals, *, wait=False):
     return propnet.loads("\n".join(rules))
 
 
+def long_game(table, *, luck):
+    """A matrix game, then 20 steps of idle choices.
+
+    With `luck`, a lot at the end picks the winner, and the table has a's chances, in steps of 5%.
+    """
+    rules = ["(role a) (role b) (role random) (goal random 0) (init (step 0)) (<= terminal (true (step 21)))"]
+    rules += [f"(<= (next (step {step + 1})) (true (step {step})))" for step in range(21)]
+    rules += [
+        "(<= (next (did ?p ?m)) (does ?p ?m) (true (step 0))) (<= (next (did ?p ?m)) (true (did ?p ?m)))"
+    ]
+    rules += ["(<= (next (idled ?n ?m)) (does a ?m) (true (step ?n)))"]
+    rules += ["(<= (next (idled ?n ?m)) (true (idled ?n ?m))) (<= (next (lot ?m)) (does random ?m))"]
+    rules += [f"(legal a {move}) (<= (legal b {move}) (true (step 0)))" for move in range(len(table))]
+    rules += ["(legal b 0) (legal random 0)"]
+    rules += [f"(<= (legal random {lot}) (true (step 20)))" for lot in range(20)]
+    for (row, column), worth in np.ndenumerate(table):
+        for lot in range(20):
+            goal = 100 * (5 * lot < worth) if luck else worth
+            done = f"(true (did a {row})) (true (did b {column})) (true (lot {lot}))"
+            rules += [f"(<= (goal a {goal}) {done}) (<= (goal b {100 - goal}) {done})"]
+    return propnet.loads("\n".join(rules))
+
+
 def analyse(game, playouts, **options):
     return Search(game, seed=1, settings=SMALL, **options).run(game.initial_state, Budget(playouts=playouts))
 
@@ -62,6 +85,20 @@ def test_a_deeper_node_gets_the_value_of_the_equilibrium(guided):
     game = matrix_game({"a": table, "b": 100 - table}, wait=True)
     evaluator = (lambda states: (np.full((len(states), 2), 50), None)) if guided else None
     assert analyse(game, 20_000, evaluator=evaluator).moves["a"][0].mean_goal == pytest.approx(25, abs=1)
+
+
+@pytest.mark.parametrize(
+    ("table", "luck"),
+    [(UNEVEN, False), (np.array([[90, 10], [20, 60]]), True)],
+)
+def test_it_mixes_before_a_long_subgame_if_the_stakes_are_clear(table, luck):
+    analysis = analyse(long_game(table, luck=luck), 10_000)
+    assert ((table @ mix(analysis, "b")).max() - (mix(analysis, "a") @ table).min()) / 2 < 2.5
+
+
+def test_it_does_not_mix_for_stakes_that_are_small_beside_the_doubt():
+    analysis = analyse(long_game(np.array([[55, 50], [50, 55]]), luck=True), 1500)
+    assert analysis.moves["a"][0].probability is None
 
 
 def test_three_roles_play_their_dominant_moves():
