@@ -1,4 +1,4 @@
-"""The default player, on one thread, against textbook UCT and OpenSpiel's MCTS at equal processor time."""
+"""`mcts` without learning, on one thread, against textbook UCT and OpenSpiel's MCTS at equal processor time."""
 
 import argparse
 import json
@@ -56,7 +56,7 @@ class Alarm(Event):
 
 
 def play(game: propnet.Game, opponent: Opponent, result: Result) -> None:
-    ours, seat = KINDS["mcts"].create(game, {}, Setup(result.number)), result.number % 2
+    ours, seat = KINDS["mcts"].create(game, {"learning_share": 0}, Setup(result.number)), result.number % 2
     assert isinstance(ours, Thinker)
     opponent.begin(result.number)
     state = game.initial_state

@@ -111,11 +111,9 @@ class Game:
         return self._engines.net().packed
 
     @property
-    def foresight(self) -> "Foresight":
-        """What `mcts` learns with; not a stable API."""
-        from propnet.engines.foresight import Foresight
-
-        return Foresight(self._engines.build, self.packed)
+    def foresight(self) -> "Foresight | None":
+        """What `mcts` learns with, on an engine that makes machine code; not a stable API."""
+        return self._engines.foresight()
 
     def fluents(self, state: State) -> frozenset[str]:
         """All that hold, without their `true`.

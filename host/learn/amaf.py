@@ -36,4 +36,5 @@ def amaf_rewards(sums: CountedSums, legal: LegalMoves, scale: Scale) -> NDArray[
     """For each arm."""
     states, roles = legal.owners()
     goals = sums.move_goal_sums[states, legal.moves] + _PRIOR_PLAYOUTS * scale.mean_goals(sums)[states, roles]
-    return scale.to_unit(goals / (sums.move_counts[states, legal.moves] + _PRIOR_PLAYOUTS))
+    means: NDArray[np.float64] = goals / (sums.move_counts[states, legal.moves] + _PRIOR_PLAYOUTS)
+    return scale.to_unit(means)

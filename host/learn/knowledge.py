@@ -1,10 +1,10 @@
 """What a player finds out about a game while it lives, and which of that has passed its trial."""
 
-import itertools
 import math
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,8 +13,10 @@ from host.learn.lookahead import Lookahead
 from host.learn.network import Network, untrained
 from host.learn.self_play import SelfPlay
 from host.scoring import Scale
-from propnet import Error, Game
+from propnet import Error, Game, RuleError
 from propnet.batch.packed import PackedNet
+from propnet.cpu.runtime import steered
+from propnet.engines.foresight import Foresight
 from propnet.playouts import PLAYOUT_STEPS
 from propnet.roles import player_seats
 from propnet.support.deadline import Deadline
@@ -24,9 +26,12 @@ _FEWEST_LINES = 1e7
 _STEPS_PROBED = 100
 # The network is tried after so many rounds of self-play, and then each time that they have tripled.
 _ROUNDS_BEFORE_A_TRIAL, _GROWTH = 12, 3
+_GAMES_FOR_EACH_TRIAL, _GAMES_IN_A_TRIAL = 4, (256, 2048)
 # The network is used if its trial leaves playouts no more than this share; less, if AMAF is the rival.
-_MOST_SHARE_WITH_A_NETWORK, _MOST_SHARE_OVER_AMAF = 0.88, 0.5
-_GAMES_IN_A_TRIAL = 256, 2048
+_MOST_SHARE_WITH_A_NETWORK, _MOST_SHARE_OVER_AMAF = 0.88, 0.4
+# A trial's games are the network's own, so it overlooks what the network and its play are both blind to.
+# Careful playouts see much of that, and the network gets only this part of the weight that it earns.
+_CREDIT_BESIDE_CAREFUL_PLAYOUTS = 1 / 3
 _LEAST_AMAF_CORRELATION = 0.7
 # Loading the machine code of a large game takes up to this long, and a piece of learning less.
 _SECONDS_TO_LOAD = 0.02
@@ -40,22 +45,40 @@ class Advice:
     by_amaf: bool = False  # whether the moves are ranked by that, and not by the network
 
 
-def is_worth_learning(game: Game) -> bool:
-    """Whether a random game shows several players who take turns, and many lines of play."""
-    state, lots, lines = game.initial_state, random.Random(0), 1
-    if len(player_seats(game)) < 2 or game.engine in ("logic", "scalar"):
-        return False
-    for _ in range(_STEPS_PROBED):
-        if game.is_terminal(state):
-            break
-        legal = [game.legal_moves(state, role) for role in game.roles]
-        if sum(len(moves) > 1 for moves in legal) > 1:
-            return False
-        state, lines = (
-            game.next_state(state, list(map(lots.choice, legal))),
-            lines * math.prod(map(len, legal)),
-        )
-    return lines >= _FEWEST_LINES
+class Glimpse(NamedTuple):
+    """What one random game suggests."""
+
+    is_worth_learning: bool  # several players take turns, and there are many lines of play
+    has_lasting_moves: bool  # a role's moves are all there at its first turn, and each is played once
+
+    @classmethod
+    def of(cls, game: Game) -> "Glimpse":
+        state, lots, lines, lasting = game.initial_state, random.Random(0), 1, True
+        left: dict[int, set[str]] = {}
+        try:
+            for _ in range(_STEPS_PROBED * (len(player_seats(game)) > 1)):
+                if game.is_terminal(state):
+                    break
+                legal = [game.legal_moves(state, role) for role in game.roles]
+                moves, choosers = (
+                    list(map(lots.choice, legal)),
+                    [seat for seat, own in enumerate(legal) if own[1:]],
+                )
+                if len(choosers) > 1:
+                    return cls(False, False)
+                for seat in choosers:
+                    lasting &= left.setdefault(seat, set(legal[seat])).issuperset(legal[seat])
+                    left[seat].discard(moves[seat])
+                state, lines = game.next_state(state, moves), lines * math.prod(map(len, legal))
+        except RuleError:  # the search will meet it too, if it matters
+            return cls(False, False)
+        return cls(lines >= _FEWEST_LINES, lasting)
+
+
+def load_loops(*, for_amaf: bool) -> None:
+    self_play.load_loops(*lookahead.load_loops())
+    if for_amaf:
+        steered.load_loops()
 
 
 class Knowledge:
@@ -64,26 +87,34 @@ class Knowledge:
     lookahead: Lookahead  # these three are set before there is advice
     network: Network
     careful: PackedNet | None
-    is_stored = False
 
-    def __init__(self, game: Game, seed: int | None, depth_limit: int) -> None:
-        self._foresight, self._scale, self._depth_limit = (
-            game.foresight,
-            Scale.of(game),
-            min(depth_limit, PLAYOUT_STEPS),
-        )
-        self.game = game
+    def __init__(
+        self, game: Game, foresight: Foresight, seed: int | None, depth_limit: int, *, tries_amaf: bool
+    ) -> None:
+        self._foresight, self._scale, self._steps = foresight, Scale.of(game), min(depth_limit, PLAYOUT_STEPS)
         self._generator = np.random.default_rng(None if seed is None else seed % 2**64)
         self.advice: Advice | None = None
-        self.seconds, self.trials = 0.0, 0
-        self._longest_piece, self._amaf_holds = 0.0, False
+        self.seconds, self.games, self.is_stored = 0.0, 0, False
+        self._tries_amaf, self._amaf_holds = tries_amaf, False
+        self._share, self._trials, self._longest_piece = 1.0, 0, 0.0
         self._work: Iterator[None] | None = None
-        self._foresight.start()
-        self_play.load_loops(*lookahead.load_loops())
+        foresight.start(counting_moves=tries_amaf)
+        load_loops(for_amaf=tries_amaf)
+
+    @classmethod
+    def about(cls, game: Game, seed: int | None, depth_limit: int) -> "Knowledge | None":
+        """None where there is nothing to learn, or no machine code to learn with."""
+        if (
+            game.engine == "logic"
+            or not (foresight := game.foresight)
+            or not (glimpse := Glimpse.of(game)).is_worth_learning
+        ):
+            return None
+        return cls(game, foresight, seed, depth_limit, tries_amaf=glimpse.has_lasting_moves)
 
     @property
-    def trusts_the_network(self) -> bool:
-        return self.advice is not None and self.advice.playout_share <= _MOST_SHARE_WITH_A_NETWORK
+    def seems_in_vain(self) -> bool:
+        return self._trials > 1 and (self.advice is None or self.advice.by_amaf)
 
     def learn(self, seconds: float, deadline: Deadline) -> None:
         """For about so long, but well within the deadline. It returns at once while the build goes on."""
@@ -100,37 +131,48 @@ class Knowledge:
             self._longest_piece *= 0.9  # so that one pause of the process cannot end all learning
 
     def _study(self) -> Iterator[None]:
-        foresight, generator, steps = self._foresight, self._generator, self._depth_limit
         try:
-            tables, code = foresight.lookahead()
-            self.careful = foresight.careful()
+            tables, code = self._foresight.lookahead()
+            self.careful = self._foresight.careful()
         except Error:  # such as a build over its budget. The search does without.
             return
-        if not tables.takes_turns:
-            return
-        yield
-        self.lookahead = Lookahead(foresight.packed, self._scale, tables, code)
-        self.network = untrained(tables.features, foresight.packed.role_count, generator)
-        self.advice = Advice(1.0) if self.careful else None
-        practice, rounds = SelfPlay(self.lookahead, self.network, generator, steps), _ROUNDS_BEFORE_A_TRIAL
-        tries_amaf, share = tables.has_lasting_moves and not self.careful, 1.0
-        for done in itertools.count(1):
-            if tries_amaf and share > _MOST_SHARE_OVER_AMAF and foresight.can_count_moves():
-                correlation = yield from trials.amaf_correlation(self.lookahead, generator, steps)
-                tries_amaf, self._amaf_holds = False, correlation >= _LEAST_AMAF_CORRELATION
-                self._advise(share)
-            yield from practice.round()
-            if done == rounds:
-                playing, rounds = self.careful or foresight.packed, _GROWTH * rounds
-                games = int(np.clip(practice.games // 4, *_GAMES_IN_A_TRIAL))
-                share = yield from trials.playout_share(self.lookahead, self.network, playing, games, generator, steps)
-                self._advise(share)
+        if tables.takes_turns:
+            yield
+            self.lookahead = Lookahead(self._foresight.packed, self._scale, tables, code)
+            self.network = untrained(tables.features, self._foresight.packed.role_count, self._generator)
+            self._advise()
+            yield from self._practise()
 
-    def _advise(self, playout_share: float) -> None:
-        self.trials += 1
-        if self._amaf_holds and playout_share > _MOST_SHARE_OVER_AMAF:
-            self.advice = Advice(1.0, by_amaf=True)
-        elif playout_share <= _MOST_SHARE_WITH_A_NETWORK or self.careful:
-            self.advice = Advice(playout_share)
+    def _practise(self) -> Iterator[None]:
+        practice = SelfPlay(self.lookahead, self.network, self._generator, self._steps)
+        rounds, next_trial = 0, _ROUNDS_BEFORE_A_TRIAL
+        while True:
+            if self._tries_amaf and not self.careful and self._foresight.can_count_moves:
+                correlation = yield from trials.amaf_correlation(self.lookahead, self._generator, self._steps)
+                self._tries_amaf, self._amaf_holds = False, correlation >= _LEAST_AMAF_CORRELATION
+                self._advise()
+            yield from practice.round()
+            if (rounds := rounds + 1) == next_trial:
+                yield from self._try_the_network(practice.games)
+                next_trial *= _GROWTH
+
+    def _try_the_network(self, games_played: int) -> Iterator[None]:
+        games = int(np.clip(games_played // _GAMES_FOR_EACH_TRIAL, *_GAMES_IN_A_TRIAL))
+        playing = self.careful or self._foresight.packed
+        self._share = yield from trials.playout_share(
+            self.lookahead, self.network, playing, games, self._generator, self._steps
+        )
+        self._trials += 1
+        self._advise()
+
+    def _advise(self) -> None:
+        if self.careful:
+            self.advice = Advice(1 - _CREDIT_BESIDE_CAREFUL_PLAYOUTS * (1 - self._share))
+        elif self._amaf_holds and self._share > _MOST_SHARE_OVER_AMAF:
+            # The same advice lets the search keep its tree.
+            self.advice = _BY_AMAF
         else:
-            self.advice = None
+            self.advice = Advice(self._share) if self._share <= _MOST_SHARE_WITH_A_NETWORK else None
+
+
+_BY_AMAF = Advice(1.0, by_amaf=True)

@@ -63,7 +63,7 @@ def clipped(sums: Layer) -> Layer:
 def reward(network: Network, hidden: Layer, head: int) -> np.float32:
     """The curve is a sigmoid that needs no exponential."""
     x = total(hidden * read(network.outputs, head)) + network.biases[head]
-    return np.float32(0.5) + np.float32(0.5) * x / np.sqrt(np.float32(4) + x * x)
+    return np.float32(np.float32(0.5) + np.float32(0.5) * x / np.sqrt(np.float32(4) + x * x))
 
 
 @inlined_no_alloc
@@ -122,7 +122,7 @@ def fit(
 
 @inlined_no_alloc
 def _step(network: Network, row: int, slopes: Layer, size: np.float32, rate: float) -> None:
-    """As in AdaGrad, but a row at a time: a rare feature learns in a few large steps, while common ones settle."""
+    """As in AdaGrad, but by rows: a rare feature learns in a few large steps, while common ones settle."""
     network.gradients[row] += size
     step = np.float32(rate) / np.sqrt(np.sqrt(network.gradients[row] + np.float32(_FIRST_GRADIENTS)))
     write(network.inputs, row, read(network.inputs, row) + slopes * each(step))

@@ -51,7 +51,7 @@ class SelfPlay:
             yield
 
     def _step(self) -> tuple[np.ndarray, ...]:
-        """Return each game's features, the rewards of the best move and of the move played, and if it goes on."""
+        """For each game: its features, the best move's rewards, the played move's, and if it goes on."""
         packed, rows, generator = self._lookahead.packed, self._rows, self._generator
         legal = packed.legal_moves(self._legal)
         outlook = self._lookahead(self._network, rows, legal)

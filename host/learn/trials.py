@@ -17,7 +17,12 @@ _AMAF_POSITIONS, _AMAF_MOVES, _AMAF_ROUNDS = 6, 8, 4
 
 
 def playout_share(
-    lookahead: Lookahead, network: Network, playing: PackedNet, games: int, generator: np.random.Generator, depth_limit: int
+    lookahead: Lookahead,
+    network: Network,
+    playing: PackedNet,
+    games: int,
+    generator: np.random.Generator,
+    depth_limit: int,
 ) -> Generator[None, None, float]:
     """The weight of playouts, against the network's, that best foretells the results of new games.
 
@@ -49,7 +54,10 @@ def _forecasts(
 ) -> Generator[None, None, tuple[Words, np.ndarray, np.ndarray]]:
     """The states of some games, with the network's rewards for each, and those that its game came to."""
     packed, games, met = lookahead.packed, lookahead.games_at_once, []
-    openings, results = generator.integers(_LONGEST_OPENING, size=games), np.full((games, packed.role_count), 0.5)
+    openings, results = (
+        generator.integers(_LONGEST_OPENING, size=games),
+        np.full((games, packed.role_count), 0.5),
+    )
 
     def policy(turn: Turn) -> Numbers:
         outlook, opening = lookahead(network, turn.rows, turn.legal), turn.depth < openings[turn.games]

@@ -32,6 +32,10 @@ class Build:
     def cpu_seconds(self) -> float:
         return sum(child.cpu_seconds for child in self._children)
 
+    @property
+    def is_busy(self) -> bool:
+        return not all(result.done() for result in self._results.values())
+
     def start(self, *stages: AnyStage) -> None:
         """Take what the cache has, and make the rest in the background, in this order."""
         with self._lock:

@@ -172,14 +172,6 @@ def _careful(insight: Insight) -> tuple[PlayoutPrograms, MachineCode] | tuple[()
     return phased, _native(phased)
 
 
-def _steered_loops(programs: SteeredPrograms) -> bool:
-    """Leaves them in numba's cache, so that no search has to compile them."""
-    from propnet.cpu.runtime.steered import load_loops
-
-    load_loops(programs)
-    return True
-
-
 def _native(phased: PlayoutPrograms | SteeredPrograms) -> MachineCode:
     from propnet.cpu.codegen.machine_code import generate
     from propnet.cpu.codegen.target import Target
@@ -206,9 +198,6 @@ STEERED_NATIVE = Stage("STEERED_NATIVE", STEERED, _native, "compiling the steere
 INSIGHT = Stage("INSIGHT", RULES, _insight, "deriving tactics", cached=False)
 LOOKAHEAD = Stage("LOOKAHEAD", INSIGHT, _lookahead, "compiling the lookahead", per_machine=True)
 CAREFUL = Stage("CAREFUL", INSIGHT, _careful, "compiling careful playouts", per_machine=True)
-STEERED_LOOPS = Stage(
-    "STEERED_LOOPS", STEERED, _steered_loops, "compiling the steered loops", per_machine=True
-)
 
 
 def make(source: Source, ready: dict[AnyStage, Any], keys: dict[AnyStage, str]) -> Iterator[Any]:

@@ -22,7 +22,7 @@ _MOST_FLUENTS = 1024
 _SIZES_OF_A_KIND = range(8, 513)
 _MOST_THRESHOLDS = 64
 _MOST_STEPS = 48
-_COORDINATE = re.compile(r"\d+|.")
+_WORD, _COORDINATE = re.compile(r"[^ ()]+"), re.compile(r"\d+|.")
 
 
 @dataclass(frozen=True)
@@ -47,9 +47,11 @@ def find_features(rules: Rules, sample: Sequence[SampledStep], tactics: Tactics 
     ]
     flips = _flips(sample)
     counted = [[state[fluent] for fluent in kind] for kind in _kinds(rules.vocabulary.fluents)]
+    mobilities = []
     for turn in _turns(sample, list(flips)):
         as_if = [turn.get(fluent, literal) for fluent, literal in enumerate(state)]
-        counted.append(builder.embed(rules.circuit, {"state": as_if}, "legal")["legal"])
+        mobilities.append(builder.embed(rules.circuit, {"state": as_if}, "legal")["legal"])
+    counted += mobilities + _territories(builder, rules.vocabulary.moves, mobilities)
     counts = [count_ones(builder, [bit for bit in bits if bit > TRUE]) for bits in counted]
     gaps = builder.embed(tactics.gaps, {"state": state})["gap"] if tactics else []
 
@@ -105,9 +107,30 @@ def _kinds(fluents: Sequence[str]) -> list[list[int]]:
     """Groups of fluents that differ only in what look like coordinates, such as one kind of piece."""
     kinds = defaultdict(list)
     for number, fluent in enumerate(fluents):
-        name, *arguments = re.findall(r"[^ ()]+", fluent)
+        name, *arguments = _WORD.findall(fluent)
         kinds[name, *(each for each in arguments if not _COORDINATE.fullmatch(each))].append(number)
     return [kind for kind in kinds.values() if len(kind) in _SIZES_OF_A_KIND]
+
+
+def _territories(builder: Builder, moves: Sequence[str], mobilities: list[list[int]]) -> list[list[int]]:
+    """For each turn, the places that its moves can go to and those of no other turn can.
+
+    A move's place is its last two arguments, if it has more.
+    """
+    places = defaultdict(list)
+    for move, text in enumerate(moves):
+        if len(words := _WORD.findall(text)) > 3:
+            places[words[0], *words[-2:]].append(move)
+    reached = [
+        [builder.any_of(legal[move] for move in place) for place in places.values()] for legal in mobilities
+    ]
+    return [
+        [
+            builder.and_(by[turn], builder.any_of(by[:turn] + by[turn + 1 :]) ^ 1)
+            for by in zip(*reached, strict=True)
+        ]
+        for turn in range(len(mobilities))
+    ]
 
 
 def _most(digits: Sequence[int], live: int) -> int:

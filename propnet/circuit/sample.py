@@ -23,9 +23,9 @@ class SampledStep:
     """Each number has a bit for each game, which is clear unless the game was `live` before the step."""
 
     live: int
+    moves: int  # how many were legal in all those games: a number, unlike the rest
     state: list[int]
     choosers: list[int]  # for each role, whether it had several moves
-    options: list[int]  # for each move, whether it was one of those
     does: list[int]
     following: list[int]
     goals: list[int]  # clear, too, unless the step ended the game
@@ -66,10 +66,8 @@ def random_steps(rules: Rules) -> list[SampledStep]:
         settle("state", following, before)
         (ended,) = read("terminal", live)
         choosers = [several for _, several in picks]
-        options = [
-            legal[move] & games for role, games in enumerate(choosers) for move in vocabulary.moves_of(role)
-        ]
-        steps.append(SampledStep(live, state, choosers, options, does, following, read("goal", ended)))
+        moves = sum(map(int.bit_count, legal))
+        steps.append(SampledStep(live, moves, state, choosers, does, following, read("goal", ended)))
         if not (live := live & ~ended):
             break
         state = [wire & live for wire in following]
@@ -83,22 +81,9 @@ def takes_turns(sample: Sequence[SampledStep]) -> bool:
 
 
 def mean_choices(sample: Sequence[SampledStep]) -> float:
-    options = sum(games.bit_count() for step in sample for games in step.options)
-    return max(options / sum(step.live.bit_count() for step in sample), 1)
-
-
-def has_lasting_moves(sample: Sequence[SampledStep]) -> bool:
-    """Whether the moves are there from the first turns on, until they are played, as with placing stones."""
-    early = late = 0
-    for move in range(len(sample[0].options)):
-        offered = played = 0
-        for depth, step in enumerate(sample):
-            if (games := step.options[move]) & played:
-                return False
-            new = (games & ~offered).bit_count()
-            early, late = (early + new, late) if depth < 2 * len(step.choosers) else (early, late + new)
-            offered, played = offered | games, played | games & step.does[move]
-    return late < early
+    """A role's one forced move is no choice."""
+    states = sum(step.live.bit_count() for step in sample)
+    return max(sum(step.moves for step in sample) / states - len(sample[0].choosers) + 1, 1)
 
 
 def _gates_for(circuit: Circuit, *ports: str) -> list[tuple[int, tuple[int, ...]]]:

@@ -11,6 +11,7 @@ from propnet.state import Origin, State
 
 if TYPE_CHECKING:
     from propnet.batch.packed import PackedNet
+    from propnet.engines.foresight import Foresight
     from propnet.engines.net import NetReasoner
     from propnet.logic.engine import LogicEngine
 
@@ -88,6 +89,11 @@ class Engines:
         if self._engine == "jit":
             self.build.result(NATIVE_STEPS)
         return packed
+
+    def foresight(self) -> "Foresight | None":
+        from propnet.engines.foresight import Foresight
+
+        return Foresight(self.build, self.net().packed) if self._engine in ("auto", "jit") else None
 
     def play_out(self, state: State, count: int, seed: int, depth_limit: int, threads: int) -> Tally:
         if self._engine == "logic":

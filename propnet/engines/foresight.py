@@ -11,9 +11,9 @@ from propnet.build.stages import (
     LOOKAHEAD,
     NATIVE_STEPS,
     STEERED,
-    STEERED_LOOPS,
     STEERED_NATIVE,
     STEPS,
+    AnyStage,
 )
 from propnet.circuit.features import Features
 from propnet.cpu.codegen.lookahead import LookaheadTables, compile_lookahead
@@ -26,8 +26,9 @@ class Foresight:
     build: Build
     packed: PackedNet
 
-    def start(self) -> None:
-        self.build.start(LOOKAHEAD, CAREFUL, NATIVE_STEPS)
+    def start(self, *, counting_moves: bool) -> None:
+        counting: list[AnyStage] = [STEERED, STEERED_NATIVE] if counting_moves else []
+        self.build.start(LOOKAHEAD, CAREFUL, *counting, NATIVE_STEPS)
 
     @property
     def has_ended(self) -> bool:
@@ -51,7 +52,7 @@ class Foresight:
             )
         )
 
+    @property
     def can_count_moves(self) -> bool:
-        """Whether `packed.steered` is ready to run at full speed. If not, start on that."""
-        self.build.start(STEERED, STEERED_NATIVE, STEERED_LOOPS)
-        return all(self.build.if_ready(stage) for stage in (STEERED_NATIVE, STEERED_LOOPS))
+        """Whether `packed.steered` is ready to run at full speed."""
+        return self.build.if_ready(STEERED_NATIVE) is not None

@@ -99,9 +99,12 @@ def _round_size(game: propnet.Game, threads: int, seconds: float) -> int:
 
 def _search_rate(game: propnet.Game, threads: int, seconds: float) -> float:
     from host.search.mcts import Search
+    from host.search.settings import SearchSettings
     from host.search.source import CpuSource
 
-    search = Search(game, CpuSource(game, threads=threads), plan=False)
+    search = Search(
+        game, CpuSource(game, threads=threads), plan=False, settings=SearchSettings(learning_share=0)
+    )
     return search.run(game.initial_state, Budget(seconds=seconds)).playouts_per_second
 
 

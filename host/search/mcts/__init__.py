@@ -6,13 +6,14 @@ from threading import Event
 
 import numpy as np
 
-from host.learn.knowledge import Knowledge, is_worth_learning
+from host.learn.knowledge import Knowledge, load_loops
 from host.scoring import Horizon, Scale
 from host.search.analysis import Analysis
 from host.search.budget import Budget
 from host.search.mcts.adviser import Adviser
 from host.search.mcts.batches import Batches, Pace
 from host.search.mcts.guided import Evaluator, Guide
+from host.search.mcts.timetable import PONDERING_SECONDS, learn_and_search
 from host.search.mcts.tree import Tree
 from host.search.player import Decision, TimedPlayer
 from host.search.puzzle.line import BestLine
@@ -24,13 +25,7 @@ from propnet.roles import chance_seat
 from propnet.support.deadline import Deadline
 
 _USUAL = SearchSettings()
-_PONDERING = Budget(seconds=1e9)
-_GLANCE_SHARE, _LONGEST_GLANCE_SECONDS = 0.1, 0.1
-# Pondering ends without notice, so learning and search take turns.
-_LONGEST_ROUND_SECONDS = 1.0
-_SHARE_OF_PONDERING, _LEAST_SHARE_OF_PONDERING = 0.95, 0.2
-# When learning has had this much time, its share is halved.
-_PLENTY_OF_MOVES, _PLENTY_OF_SECONDS = 20, 60
+_SECONDS_TO_START_LEARNING = 1.0
 
 
 class Search:
@@ -46,6 +41,8 @@ class Search:
 
     With an `evaluator`, the search is PUCT. It plays no playouts, and a budget of them counts evaluations.
     Otherwise, in a game of one role, a planner shares each budget with the tree, unless `plan` is off.
+    Where players take turns, runs with only a time limit also learn the game, and later ones gain by that.
+    `knowledge` is for `mcts:weights=`, and not a stable API.
     """
 
     def __init__(
@@ -71,12 +68,16 @@ class Search:
         if plan and self._line and not self._guide:
             self._settings = replace(settings, memory=settings.memory // 2)  # and half for the planner
             self._planner = Planner(game, self._line, self._settings.memory, settings.depth_limit, seed)
-        self._knowledge = knowledge
+        self._knowledge, self._may_learn = (
+            knowledge,
+            bool(knowledge or (settings.learning_share and not evaluator)),
+        )
         self._horizon = Horizon(settings.depth_limit)
         game.prepare()
         self._plant()
         if not game.is_terminal(game.initial_state):
             self._load_loops()
+            self._start_learning()
 
     def run(self, state: State, budget: Budget, stop: Event | None = None) -> Analysis:
         """Search from a live state until the budget is spent, `stop` is set, or nothing is left to learn."""
@@ -114,18 +115,24 @@ class Search:
         )
         self._source, self._pace = source, Pace(self._settings, overlapped=source.shape.in_flight > 1)
         self._adviser: Adviser | None = None
-        if not (self._knowledge or self._guide) and self._settings.learning_share and is_worth_learning(game):
-            self._knowledge = Knowledge(game, self._seed, self._settings.depth_limit)
-        if self._knowledge:
-            Adviser.load_loops(self._tree)
+
+    def _start_learning(self) -> None:
+        """Once the game has its propnet."""
+        if self._may_learn and not isinstance(self._source, LogicSource):
+            self._may_learn = False
+            self._knowledge = self._knowledge or Knowledge.about(
+                self._game, self._seed, self._settings.depth_limit
+            )
+            if self._knowledge:
+                self._tree.load_lookahead_loops()
 
     def _take_advice(self, knowledge: Knowledge | None) -> None:
         """Values that were found by other advice do not mix with new ones, so the tree starts again."""
         advice = knowledge.advice if knowledge else None
         if advice is not (self._adviser.advice if self._adviser else None):
-            self._adviser = (
-                Adviser(knowledge, advice, self._on_the_net, self._settings) if knowledge and advice else None
-            )
+            self._adviser = None
+            if knowledge and advice:
+                self._adviser = Adviser(self._game, knowledge, advice, self._on_the_net, self._settings)
             self._source = self._adviser.source if self._adviser else self._on_the_net
             self._pace = Pace(
                 self._settings, overlapped=self._source.shape.in_flight > 1, advised=bool(advice)
@@ -135,63 +142,33 @@ class Search:
     def _think(self, state: State, playouts: int | None, deadline: Deadline) -> Analysis:
         if self._planner:
             return self._planner.beside(self._grow, state, playouts, deadline)
+        if playouts is None and deadline.left > _SECONDS_TO_START_LEARNING:
+            self._start_learning()
         if not (knowledge := self._knowledge):
             return self._grow(state, playouts, deadline)
         if playouts is not None:
             # What was learnt against the clock would make the result hang on more than the seed.
             self._take_advice(knowledge if knowledge.is_stored else None)
             return self._grow(state, playouts, deadline)
-        return self._learn_and_grow(knowledge, state, deadline)
 
-    def _learn_and_grow(self, knowledge: Knowledge, state: State, deadline: Deadline) -> Analysis:
-        """The search goes first, since a position that it solves needs no learning."""
-        self._take_advice(knowledge)
-        glance = Deadline(min(_GLANCE_SHARE * deadline.left, _LONGEST_GLANCE_SECONDS), deadline.stop)
-        found = self._grow(state, None, glance)
-        while not (self._tree.is_finished or deadline.has_passed()):
-            is_last = deadline.left < 2 * _LONGEST_ROUND_SECONDS
-            seconds, began = deadline.left if is_last else _LONGEST_ROUND_SECONDS, deadline.elapsed
-            knowledge.learn(seconds * self._learning_share(knowledge, deadline), deadline)
+        def search(turn: Deadline) -> tuple[Analysis, bool]:
             self._take_advice(knowledge)
-            rest = deadline if is_last else Deadline(seconds - (deadline.elapsed - began), deadline.stop)
-            found = found.with_later(self._grow(state, None, rest))
-            if is_last:
-                break
-        return replace(found, seconds=deadline.elapsed)
+            return self._grow(state, None, turn), self._tree.is_finished
 
-    def _learning_share(self, knowledge: Knowledge, deadline: Deadline) -> float:
-        """It falls as the time spent on learning comes to dwarf a move's, and sooner if that was in vain."""
-        in_vain = knowledge.trials > 1 and not knowledge.trusts_the_network
-        if deadline.seconds == _PONDERING.seconds:
-            return max(
-                _SHARE_OF_PONDERING / (1 + (knowledge.seconds / _PLENTY_OF_SECONDS) ** 2),
-                _LEAST_SHARE_OF_PONDERING,
-            )
-        plenty = (deadline.seconds or 0) * (_PLENTY_OF_MOVES / 4 if in_vain else _PLENTY_OF_MOVES)
-        return self._settings.learning_share / (1 + (knowledge.seconds / plenty) ** 2)
+        return learn_and_search(knowledge, search, self._settings.learning_share, deadline)
 
     def _grow(self, state: State, playouts: int | None, deadline: Deadline) -> Analysis:
         if self._has_a_new_propnet():
             self._plant()
         if isinstance(self._source, LogicSource):
             self._source.deadline = deadline
-        game, tree = self._game, self._tree
-        adviser = self._adviser
+        game, tree, adviser = self._game, self._tree, self._adviser
         before = adviser.evaluations if adviser else 0
         reused = tree.move_root(
             state, seed=self._random.getrandbits(64), evaluate=adviser.evaluate if adviser else None
         )
-        batches = Batches(
-            game,
-            tree,
-            self._source,
-            self._random,
-            self._pace,
-            self._settings,
-            self._horizon,
-            self._line,
-            adviser,
-        )
+        parts = self._source, self._random, self._pace, self._settings, self._horizon, self._line, adviser
+        batches = Batches(game, tree, *parts)
         batches.spend(playouts, deadline, self._has_a_new_propnet)
         moves = {role: tree.root_moves(seat) for seat, role in enumerate(game.roles)}
         cut = self._horizon.end_search(game)
@@ -223,6 +200,12 @@ class Search:
         tree.clear()
 
 
+def load_learning_loops(game: Game) -> None:
+    """All that a search may need in any game, so that no clock pays for compiling them."""
+    load_loops(for_amaf=True)
+    Tree(game.packed, len(game.roles), None, Scale.of(game), SearchSettings(memory=0)).load_lookahead_loops()
+
+
 class MctsPlayer(TimedPlayer):
     def __init__(
         self,
@@ -245,7 +228,7 @@ class MctsPlayer(TimedPlayer):
 
     def ponder(self, state: State, role: str, stop: Event) -> None:
         if not (stop.is_set() or self._game.is_terminal(state)):
-            self._mcts.run(state, _PONDERING, stop)
+            self._mcts.run(state, Budget(seconds=PONDERING_SECONDS), stop)
         stop.wait()
 
     def _search(self, state: State, role: str, deadline: Deadline) -> Decision:

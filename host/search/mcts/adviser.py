@@ -7,26 +7,33 @@ from numpy.typing import NDArray
 
 from host.learn.amaf import CountedSums, amaf_rewards, counted_playouts
 from host.learn.knowledge import Advice, Knowledge
-from host.learn.lookahead import OPEN_ENDED, load_loops
+from host.learn.lookahead import OPEN_ENDED
 from host.search.mcts.graph import Indices
 from host.search.mcts.tree import Tree
 from host.search.settings import SearchSettings
 from host.search.source import CpuSource, PlayoutSource
+from propnet import Game
 from propnet.playouts import PLAYOUT_STEPS, PlayoutSums
 
 # Below this share, playouts are not worth the time that they take from the tree.
 _LEAST_PLAYOUT_SHARE = 0.3
 # Leaves of one batch are chosen blind to each other's results, so they stay a small share of the tree.
-_FEWEST_LEAVES, _VISITS_PER_LEAF, _MOST_LEAVES = 16, 8, 512
+_FEWEST_LEAVES, _VISITS_PER_LEAF, _MOST_LEAVES = 32, 4, 512
+_FEWEST_PLAYOUTS = 8
 # A move is in a fraction of the playouts, so AMAF needs many from each leaf.
 _AMAF_PLAYOUTS, _FEWEST_AMAF_LEAVES = 128, 4
 # AMAF's values lie closer together than a network's.
-_AMAF_TEMPERATURE_SHARE = 0.4
+_AMAF_TEMPERATURE_SHARE = 0.2
 
 
 class Adviser:
     def __init__(
-        self, knowledge: Knowledge, advice: Advice, source: PlayoutSource, settings: SearchSettings
+        self,
+        game: Game,
+        knowledge: Knowledge,
+        advice: Advice,
+        source: PlayoutSource,
+        settings: SearchSettings,
     ) -> None:
         self.advice, self._lookahead, self._network = advice, knowledge.lookahead, knowledge.network
         self.exploration, self._temperature = (
@@ -34,21 +41,14 @@ class Adviser:
             float(settings.lookahead_temperature),
         )
         self.source, self.evaluations = source, 0
-        # Other threads' playouts, or a board's, cost the tree nothing.
-        is_free = not isinstance(source, CpuSource) or source.shape.in_flight > 1
-        self.wants_playouts = is_free or advice.playout_share >= _LEAST_PLAYOUT_SHARE
-        self.least_playouts = _AMAF_PLAYOUTS if advice.by_amaf else 1
+        self.wants_playouts = advice.playout_share >= _LEAST_PLAYOUT_SHARE
+        self.least_playouts = _AMAF_PLAYOUTS if advice.by_amaf else _FEWEST_PLAYOUTS
         if advice.by_amaf:
-            counting = source if isinstance(source, CpuSource) else CpuSource(knowledge.game)
+            counting = source if isinstance(source, CpuSource) else CpuSource(game)
             self.source = counting.playing(functools.partial(counted_playouts, self._lookahead.packed))
             self._temperature *= _AMAF_TEMPERATURE_SHARE
         elif knowledge.careful and isinstance(source, CpuSource):
             self.source = source.playing(knowledge.careful.playouts)
-
-    @staticmethod
-    def load_loops(tree: Tree) -> None:
-        legal = tree.legal_moves(np.zeros(0, np.int32))
-        tree.expand_with_guesses(np.zeros(0, np.int32), load_loops()[1], legal, np.zeros((0, 1)), 1.0)
 
     def leaves(self, visits: int) -> int:
         """For the next batch of a tree with so many visits."""

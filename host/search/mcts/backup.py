@@ -41,10 +41,8 @@ def value_of(graph: Graph, node: int, role: int) -> float:
 
 
 @inlined_no_alloc
-def _weight(graph, kind: int, visits: int) -> float:
+def _weight(kind: int, visits: int) -> float:
     """Where one role chooses, the square leans a node's value towards its best move, as minimax would."""
-    if graph.header[0].x[0]:
-        return float(visits) ** graph.header[0].x[0]
     return float(visits) * float(visits) if kind == DECISION else float(visits)
 
 
@@ -54,7 +52,7 @@ def _refresh(graph: Graph, edge: int, visits: int) -> None:
     record = graph.edges[edge]
     node = graph.nodes[record.parent]
     retired = node.kind != SIMULTANEOUS and arm_of(graph, edge, node.leader).length != NONE
-    before, after = _weight(graph, node.kind, record.visits), _weight(graph, node.kind, record.visits + visits)
+    before, after = _weight(node.kind, record.visits), _weight(node.kind, record.visits + visits)
     for role in range(graph.bandits.shape[1]):
         arm, edge_arm, bandit = (
             arm_of(graph, edge, role),
@@ -87,7 +85,7 @@ def _retire(graph: Graph, edge: int) -> None:
     node = graph.nodes[parent]
     edge = arm_of(graph, edge, node.leader).edge
     while edge != NONE:
-        weight = _weight(graph, node.kind, graph.edges[edge].visits)
+        weight = _weight(node.kind, graph.edges[edge].visits)
         node.weight -= weight
         for role in range(graph.bandits.shape[1]):
             graph.bandits[parent, role].total -= weight * graph.edge_arms[edge, role].value
@@ -113,14 +111,9 @@ def _cancel_collisions(graph: Graph, trail: Records) -> None:
 @compiled_no_alloc
 def credit(graph: Graph, leaves: Indices, rewards: NDArray[np.float64], trail: Records) -> None:
     """Give each leaf its row of `rewards`, and replace the virtual losses along the trail, deepest first."""
-    if graph.header[0].x[1]:
+    if graph.header[0].looks_ahead:
         _cancel_collisions(graph, trail)
-        for index in range(len(leaves)):
-            if graph.nodes[leaves[index]].weight < .5:
-                graph.nodes[leaves[index]].weight += graph.header[0].x[1]
-                for role in range(graph.bandits.shape[1]):
-                    graph.bandits[leaves[index], role].total += graph.header[0].x[1] * rewards[index, role]
-    for index in range(0 if graph.header[0].x[1] else len(leaves)):
+    for index in range(len(leaves)):
         graph.nodes[leaves[index]].weight += 1
         for role in range(graph.bandits.shape[1]):
             graph.bandits[leaves[index], role].total += rewards[index, role]

@@ -10,11 +10,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from host.scoring import Horizon
 from host.search.mcts.adviser import Adviser
-from host.search.mcts.graph import Indices
 from host.search.mcts.tree import Selection, Tree
 from host.search.puzzle.line import BestLine
 from host.search.settings import SearchSettings
@@ -86,7 +84,6 @@ class Pace:
 @dataclass(frozen=True)
 class _Request:
     selection: Selection
-    nodes: Indices  # to play out from
     playouts_per_leaf: int
     rows: Words
     count: int  # of playouts from each row
@@ -168,7 +165,7 @@ class Batches:
         leaves, shape = adviser.leaves(self.tree.visits), self.source.shape
         if self.playouts is not None:
             per_leaf = min(
-                _MOST_PER_LEAF_OF_A_BUDGET if adviser.wants_playouts else 1, self.playouts - self.spent
+                adviser.least_playouts if adviser.wants_playouts else 1, self.playouts - self.spent
             )
             return min(leaves, (self.playouts - self.spent) // per_leaf), per_leaf
         leaves = self.pace.leaves_within(self.deadline.left, min(leaves, shape.leaves))
@@ -189,26 +186,21 @@ class Batches:
         if not len(selection.leaves):
             self.tree.credit(selection, np.zeros((0, 1)))
             return
-        nodes = np.unique(selection.leaves) if self.adviser else selection.leaves
+        nodes = selection.leaves
         if self.adviser and not self.adviser.wants_playouts:
-            self._credit(selection, nodes, self.adviser.evaluate(self.tree, nodes))
+            self.tree.credit(selection, self.adviser.evaluate(self.tree, nodes))
             self._latency = self.deadline.elapsed - begun_at
             self.pace.adjust(selection.descents, self._latency)
             return
         if self.adviser and self.playouts is None:
-            # Fill the lanes.
-            lanes = self.tree.positions.lanes
-            per_leaf = max(-(-len(nodes) * per_leaf // lanes) * lanes // len(nodes), 1)
+            # Each leaf has an equal share of the lanes, and whole rounds of those leave none idle.
+            lanes = max(self.tree.positions.lanes // len(nodes), 1)
+            per_leaf = -(-per_leaf // lanes) * lanes
         rows, count, seed = self.tree.rows(nodes), per_leaf, self.seeds.getrandbits(63)
         if self.line and self.source.shape.playouts_per_leaf == 1:
             # A sum would hide the one lucky playout.
             rows, count = rows.repeat(per_leaf, axis=0), 1
-        self._submit(_Request(selection, nodes, per_leaf, rows, count, seed, self.horizon.steps, begun_at))
-
-    def _credit(self, selection: Selection, nodes: Indices, goals: NDArray[np.float64]) -> None:
-        self.tree.credit(
-            selection, goals[np.searchsorted(nodes, selection.leaves)] if self.adviser else goals
-        )
+        self._submit(_Request(selection, per_leaf, rows, count, seed, self.horizon.steps, begun_at))
 
     def _submit(self, request: _Request) -> None:
         self._requests[self.source.submit(request.rows, request.count, request.seed, request.depth_limit)] = (
@@ -225,7 +217,7 @@ class Batches:
         sums = future.result()
         request = self._requests.pop(future)
         selection, per_leaf = request.selection, request.playouts_per_leaf
-        horizon, played, cut = self.horizon, len(request.nodes) * per_leaf, int(sums.cut.sum())
+        horizon, played, cut = self.horizon, len(selection.leaves) * per_leaf, int(sums.cut.sum())
         if horizon.should_retry(request.depth_limit, played, cut):
             self._submit(replace(request, depth_limit=horizon.limit, cut_before=cut))
             return
@@ -238,12 +230,10 @@ class Batches:
             self._recover_best_playout(request, sums, self.line)
             goal_sums = goal_sums.reshape(len(selection.leaves), -1).sum(axis=1, keepdims=True)
         with self.pace.tree_work():
-            goals = (
-                self.adviser.evaluate(self.tree, request.nodes, sums)
-                if self.adviser
-                else goal_sums / per_leaf
-            )
-            self._credit(selection, request.nodes, goals)
+            if self.adviser:
+                self.tree.credit(selection, self.adviser.evaluate(self.tree, selection.leaves, sums))
+            else:
+                self.tree.credit(selection, goal_sums / per_leaf)
         if request.depth_limit == horizon.steps:  # or it says nothing of what the next batch will cost
             self._latency = self.deadline.elapsed - request.begun_at
             self.pace.adjust(selection.descents, self._latency)

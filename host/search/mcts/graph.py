@@ -40,7 +40,6 @@ HEADER = np.dtype(
         ("root", np.int64),
         ("chance", np.int64),  # a role, or NONE
         ("random", np.uint64),
-        ("x", np.float64, (4,)),
         ("jitter", np.float64),  # these three are as in SearchSettings
         ("virtual_loss", np.float32),
         ("first_play_reduction", np.float32),

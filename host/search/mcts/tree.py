@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from host.learn import lookahead
 from host.learn.lookahead import Outlook
 from host.scoring import Scale
 from host.search.analysis import MoveStatistics
@@ -67,7 +68,7 @@ class Tree:
         *,
         guided: bool = False,
     ) -> None:
-        self.scale, memory = scale, settings.memory
+        self.scale, self._settings, memory = scale, settings, settings.memory
         self.positions, self._roles, self._memory = positions, roles, memory
         self._graph = empty_graph(positions, roles, memory)
         self._header = self._graph.header[0]
@@ -106,6 +107,9 @@ class Tree:
         """Start again, as a tree whose leaves are expanded with first guesses, or as a plain one."""
         self.clear()
         self._header["guided"] = self._header["looks_ahead"] = does
+        self._header["virtual_loss"] = (
+            self._settings.lookahead_virtual_loss if does else self._settings.virtual_loss
+        )
 
     def move_root(self, state: State, *, seed: int, evaluate: _Evaluate | None = None) -> int:
         """Make the live `state` the root, and return how many nodes could be kept.
@@ -148,7 +152,11 @@ class Tree:
         nodes = graph.edges["child"][ends]
         # A transposition into a node that has been evaluated needs no second evaluation.
         known = graph.nodes["status"][nodes] >= (OPEN if self._header["guided"] else EXHAUSTED)
-        return Selection(nodes[~known], nodes[known], self._trail[:steps].copy())
+        leaves = nodes[~known]
+        if self._header["looks_ahead"] and len(leaves):
+            leaves.sort()
+            leaves = leaves[np.append(True, leaves[1:] != leaves[:-1])]
+        return Selection(leaves, nodes[known], self._trail[:steps].copy())
 
     def expand(self, nodes: Indices, priors: NDArray[np.float64]) -> None:
         """Give leaves their arms, where there is room, with a prior for each of the game's moves."""
@@ -163,6 +171,12 @@ class Tree:
         temperature: float,
     ) -> None:
         first_guesses.expand_with_guesses(self._graph, nodes, outlook, legal.first, rewards, temperature)
+
+    def load_lookahead_loops(self) -> None:
+        nothing = np.zeros(0, np.int32)
+        self.expand_with_guesses(
+            nothing, lookahead.load_loops()[1], self.legal_moves(nothing), np.zeros((0, 1)), 1.0
+        )
 
     def legal_moves(self, nodes: Indices) -> LegalMoves:
         return self.positions.legal_moves(self._graph.legal.take(nodes, axis=0))

@@ -11,7 +11,7 @@ from propnet.circuit.circuit import FALSE, Builder
 from propnet.circuit.features import Features
 from propnet.circuit.passes.pairs import narrow, share
 from propnet.circuit.rules import Rules
-from propnet.circuit.sample import SampledStep, has_lasting_moves, mean_choices, takes_turns
+from propnet.circuit.sample import SampledStep, mean_choices, takes_turns
 from propnet.circuit.tactics import Tactics
 from propnet.cpu.codegen.machine_code import MachineCode, generate
 from propnet.cpu.codegen.target import Target
@@ -39,7 +39,6 @@ class LookaheadTables:
     features: Features
     feature_program: WordProgram
     gates_a_state: float  # to try all of its moves
-    has_lasting_moves: bool  # those that are not played now are often played later, and only once
     takes_turns: bool  # no two roles were seen to have a choice at once
 
 
@@ -67,7 +66,5 @@ def compile_lookahead(
     lower = functools.partial(compiled_part, ternary=target.is_ternary)
     mapping = mapping_of(narrow(share(features.circuit)), ["state"], ["features"], lower)
     gates = len(program.instructions) * mean_choices(sample)
-    tables = LookaheadTables(
-        layout, program.rows, features, mapping, gates, has_lasting_moves(sample), takes_turns(sample)
-    )
+    tables = LookaheadTables(layout, program.rows, features, mapping, gates, takes_turns(sample))
     return tables, generate([program, mapping.program], target)

@@ -4,7 +4,6 @@ The lanes step together as in `driver.py`, but one whose move is refused waits f
 again.
 """
 
-import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from propnet.circuit.circuit import Builder
+from propnet.circuit.rules import Goal, Rules, Vocabulary
 from propnet.cpu.codegen.machine_code import LoadedCode
 from propnet.cpu.engine import FaultyStateError, PlayoutJob, fill_with_seeds, in_blocks
 from propnet.cpu.lower.playout import FAULT, RUNNING, STUCK, TERMINAL
@@ -23,6 +24,7 @@ from propnet.cpu.lower.steered import (
     NO_MOVE,
     SteeredLayout,
     SteeredPrograms,
+    steered_programs,
 )
 from propnet.cpu.runtime import move_log
 from propnet.cpu.runtime.driver import (
@@ -108,12 +110,20 @@ class SteeredEngine:
         )
 
 
-def load_loops(programs: SteeredPrograms) -> None:
-    """Those for each state's statistics, by a game of no steps. Its state need not be a sound one."""
-    engine = SteeredEngine(lambda: programs, lambda: programs, lambda: None)
-    steering = Steering(np.ones(programs.meanings.max() + 1), statistics=True, per_state=True)
-    with contextlib.suppress(FaultyStateError):
-        engine.play_out(PlayoutJob(programs.phases.values[:1].copy(), 1, 0, 0), steering, 1)
+def load_loops() -> None:
+    """Those for each state's statistics, which are the same for every game. This one is the smallest."""
+    builder = Builder()
+    (over,), does = builder.input("state"), builder.input("does", 2)
+    circuit = builder.finish({"legal": [over ^ 1] * 2, "next": does[:1], "terminal": [over], "goal": [over]})
+    vocabulary = Vocabulary(
+        ("one",), ("over",), (False,), ("stop", "go"), (0, 2), (Goal(0, "1"),), frozenset()
+    )
+    programs = steered_programs(Rules(vocabulary, circuit), phased=False)
+    engine, job = (
+        SteeredEngine(lambda: programs, lambda: programs, lambda: None),
+        PlayoutJob(np.zeros((1, 1), np.uint64), 1, 0, 1),
+    )
+    engine.play_out(job, Steering(np.ones(2), statistics=True, per_state=True), 1)
 
 
 def move_sums(report: Report, programs: SteeredPrograms, moves: int) -> Numbers:
