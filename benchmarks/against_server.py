@@ -95,7 +95,6 @@ def main() -> None:
 def _build_all(game: propnet.Game) -> None:
     """As a second match finds it: all that a player builds in the background is in the cache."""
     with seated(game, ["mcts"]):
-        assert game.foresight
         while game.foresight.build.is_busy:
             time.sleep(0.1)
 

@@ -1,4 +1,4 @@
-"""`mcts` without learning, on one thread, against textbook UCT and OpenSpiel's MCTS at equal processor time."""
+"""`mcts` without learning, against textbook UCT and OpenSpiel's MCTS, at equal time on one thread."""
 
 import argparse
 import json

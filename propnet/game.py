@@ -111,8 +111,8 @@ class Game:
         return self._engines.net().packed
 
     @property
-    def foresight(self) -> "Foresight | None":
-        """What `mcts` learns with, on an engine that makes machine code; not a stable API."""
+    def foresight(self) -> "Foresight":
+        """What `mcts` learns with; not a stable API."""
         return self._engines.foresight()
 
     def fluents(self, state: State) -> frozenset[str]:

@@ -12,11 +12,11 @@ from host.learn import lookahead, self_play, trials
 from host.learn.lookahead import Lookahead
 from host.learn.network import Network, untrained
 from host.learn.self_play import SelfPlay
+from host.learn.value_network import ValueNetwork
 from host.scoring import Scale
-from propnet import Error, Game, RuleError
+from propnet import ArgumentError, Error, Game, RuleError
 from propnet.batch.packed import PackedNet
 from propnet.cpu.runtime import steered
-from propnet.engines.foresight import Foresight
 from propnet.playouts import PLAYOUT_STEPS
 from propnet.roles import player_seats
 from propnet.support.deadline import Deadline
@@ -28,7 +28,7 @@ _STEPS_PROBED = 100
 _ROUNDS_BEFORE_A_TRIAL, _GROWTH = 12, 3
 _GAMES_FOR_EACH_TRIAL, _GAMES_IN_A_TRIAL = 4, (256, 2048)
 # The network is used if its trial leaves playouts no more than this share; less, if AMAF is the rival.
-_MOST_SHARE_WITH_A_NETWORK, _MOST_SHARE_OVER_AMAF = 0.88, 0.4
+_MOST_SHARE_WITH_A_NETWORK, _MOST_SHARE_OVER_AMAF = 0.88, 0.15
 # A trial's games are the network's own, so it overlooks what the network and its play are both blind to.
 # Careful playouts see much of that, and the network gets only this part of the weight that it earns.
 _CREDIT_BESIDE_CAREFUL_PLAYOUTS = 1 / 3
@@ -88,17 +88,19 @@ class Knowledge:
     network: Network
     careful: PackedNet | None
 
-    def __init__(
-        self, game: Game, foresight: Foresight, seed: int | None, depth_limit: int, *, tries_amaf: bool
-    ) -> None:
-        self._foresight, self._scale, self._steps = foresight, Scale.of(game), min(depth_limit, PLAYOUT_STEPS)
+    def __init__(self, game: Game, seed: int | None, depth_limit: int, *, tries_amaf: bool) -> None:
+        self._foresight, self._scale, self._steps = (
+            game.foresight,
+            Scale.of(game),
+            min(depth_limit, PLAYOUT_STEPS),
+        )
         self._generator = np.random.default_rng(None if seed is None else seed % 2**64)
         self.advice: Advice | None = None
-        self.seconds, self.games, self.is_stored = 0.0, 0, False
+        self.seconds, self.is_stored = 0.0, False
         self._tries_amaf, self._amaf_holds = tries_amaf, False
-        self._share, self._trials, self._longest_piece = 1.0, 0, 0.0
+        self._share, self._rounds, self._trials, self._longest_piece = 1.0, 0, 0, 0.0
         self._work: Iterator[None] | None = None
-        foresight.start(counting_moves=tries_amaf)
+        self._foresight.start(counting_moves=tries_amaf)
         load_loops(for_amaf=tries_amaf)
 
     @classmethod
@@ -106,11 +108,34 @@ class Knowledge:
         """None where there is nothing to learn, or no machine code to learn with."""
         if (
             game.engine == "logic"
-            or not (foresight := game.foresight)
+            or not game.foresight.is_wanted
             or not (glimpse := Glimpse.of(game)).is_worth_learning
         ):
             return None
-        return cls(game, foresight, seed, depth_limit, tries_amaf=glimpse.has_lasting_moves)
+        return cls(game, seed, depth_limit, tries_amaf=glimpse.has_lasting_moves)
+
+    @classmethod
+    def stored(
+        cls, game: Game, model: ValueNetwork | None, seed: int | None, depth_limit: int
+    ) -> "Knowledge":
+        """Ready at once, with a model from a file or with a new one for a file."""
+        knowledge = cls(game, seed, depth_limit, tries_amaf=False)
+        knowledge.is_stored = True
+        if len(player_seats(game)) < 2 or not knowledge._open(model):
+            raise ArgumentError(
+                f"the method network needs players who take turns, and {game.name} has none such"
+            )
+        return knowledge
+
+    @property
+    def games(self) -> int:
+        return self._practice.games
+
+    @property
+    def model(self) -> ValueNetwork:
+        return ValueNetwork(
+            self._foresight.packed, self._scale, self.lookahead.features, self.network, self._share
+        )
 
     @property
     def seems_in_vain(self) -> bool:
@@ -130,34 +155,50 @@ class Knowledge:
             self.seconds += deadline.elapsed - began
             self._longest_piece *= 0.9  # so that one pause of the process cannot end all learning
 
-    def _study(self) -> Iterator[None]:
-        try:
-            tables, code = self._foresight.lookahead()
-            self.careful = self._foresight.careful()
-        except Error:  # such as a build over its budget. The search does without.
-            return
-        if tables.takes_turns:
-            yield
-            self.lookahead = Lookahead(self._foresight.packed, self._scale, tables, code)
-            self.network = untrained(tables.features, self._foresight.packed.role_count, self._generator)
+    def round(self) -> Iterator[None]:
+        """Of self-play, and any trial that is due."""
+        if self._tries_amaf and not self.careful and self._foresight.can_count_moves:
+            correlation = yield from trials.amaf_correlation(self.lookahead, self._generator, self._steps)
+            self._tries_amaf, self._amaf_holds = False, correlation >= _LEAST_AMAF_CORRELATION
             self._advise()
-            yield from self._practise()
+        yield from self._practice.round()
+        self._rounds += 1
+        if self._rounds == _ROUNDS_BEFORE_A_TRIAL * _GROWTH**self._trials:
+            yield from self._try_the_network()
 
-    def _practise(self) -> Iterator[None]:
-        practice = SelfPlay(self.lookahead, self.network, self._generator, self._steps)
-        rounds, next_trial = 0, _ROUNDS_BEFORE_A_TRIAL
+    def _study(self) -> Iterator[None]:
+        if not self.is_stored:
+            try:
+                if not self._open(None):
+                    return
+            except Error:  # such as a build over its budget. The search does without.
+                return
         while True:
-            if self._tries_amaf and not self.careful and self._foresight.can_count_moves:
-                correlation = yield from trials.amaf_correlation(self.lookahead, self._generator, self._steps)
-                self._tries_amaf, self._amaf_holds = False, correlation >= _LEAST_AMAF_CORRELATION
-                self._advise()
-            yield from practice.round()
-            if (rounds := rounds + 1) == next_trial:
-                yield from self._try_the_network(practice.games)
-                next_trial *= _GROWTH
+            yield
+            yield from self.round()
 
-    def _try_the_network(self, games_played: int) -> Iterator[None]:
-        games = int(np.clip(games_played // _GAMES_FOR_EACH_TRIAL, *_GAMES_IN_A_TRIAL))
+    def _open(self, model: ValueNetwork | None) -> bool:
+        """Return whether the roles take turns, so that looking ahead is of use."""
+        foresight = self._foresight
+        tables, code = foresight.lookahead(model.features if model else None)
+        if not tables.takes_turns:
+            return False
+        self.lookahead, self.careful = (
+            Lookahead(foresight.packed, self._scale, tables, code),
+            foresight.careful(),
+        )
+        self.network = (
+            model.network
+            if model
+            else untrained(tables.features, foresight.packed.role_count, self._generator)
+        )
+        self._practice = SelfPlay(self.lookahead, self.network, self._generator, self._steps)
+        self._share = model.playout_share if model else 1.0
+        self._advise()
+        return True
+
+    def _try_the_network(self) -> Iterator[None]:
+        games = int(np.clip(self.games // _GAMES_FOR_EACH_TRIAL, *_GAMES_IN_A_TRIAL))
         playing = self.careful or self._foresight.packed
         self._share = yield from trials.playout_share(
             self.lookahead, self.network, playing, games, self._generator, self._steps
@@ -172,7 +213,8 @@ class Knowledge:
             # The same advice lets the search keep its tree.
             self.advice = _BY_AMAF
         else:
-            self.advice = Advice(self._share) if self._share <= _MOST_SHARE_WITH_A_NETWORK else None
+            is_used = self.is_stored or self._share <= _MOST_SHARE_WITH_A_NETWORK
+            self.advice = Advice(self._share) if is_used else None
 
 
 _BY_AMAF = Advice(1.0, by_amaf=True)

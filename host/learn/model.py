@@ -1,4 +1,4 @@
-"""What both kinds of weights can say, and many games at once with their best moves."""
+"""What every kind of weights can say, and many games at once with their best moves."""
 
 from collections.abc import Iterator, Sequence
 from typing import Protocol
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from host.scoring import Scale
 from propnet.batch.lockstep import Ply, Turn, lockstep
-from propnet.batch.moves import LegalMoves
+from propnet.batch.moves import LegalMoves, digits, spread
 from propnet.batch.packed import PackedNet
 from propnet.gdl.kif import normal_form
 from propnet.playouts import PLAYOUT_STEPS
@@ -19,6 +19,7 @@ from propnet.support.bits import Flags, Numbers, Words
 Values = NDArray[np.float64]
 
 ABSENT = -1
+MOST_REPLIES = 36
 
 
 class Model(Protocol):
@@ -36,6 +37,34 @@ class Model(Protocol):
         """For each arm. Only those of a state and role that is `wanted`, and has a choice, mean anything."""
 
     def stored(self) -> msgspec.Struct: ...
+
+
+def next_state_values(
+    model: Model, rows: Words, choices: LegalMoves, wanted: Flags, generator: np.random.Generator
+) -> Values:
+    """The mean worth of the next state over the other roles' moves, or over a sample of those."""
+    states, roles = choices.owners()
+    arms = np.flatnonzero((wanted & (choices.counts > 1))[states, roles])
+    states, roles = states[arms], roles[arms]
+    bases = choices.counts[states]
+    bases[np.arange(len(arms)), roles] = 1
+    replies = bases.prod(axis=1, dtype=np.float64)
+    tries = np.minimum(replies, MOST_REPLIES).astype(np.int64)
+    owners, numbers = spread(tries)
+    states, roles, bases, every = states[owners], roles[owners], bases[owners], np.arange(len(owners))
+    picks = digits(numbers, bases)
+    if (sampled := (replies > MOST_REPLIES)[owners]).any():
+        # All of a state's moves meet the same replies, so that luck does not decide between them.
+        draws = generator.random((len(rows), MOST_REPLIES, bases.shape[1]))
+        picks[sampled] = draws[states[sampled], numbers[sampled]] * bases[sampled]
+    picks += choices.first[states]
+    picks[every, roles] = arms[owners]
+    after = model.packed.advance(rows[states], choices.moves[picks])
+    view = model.packed.view(after)
+    worth = np.where(view.terminal, view.goals[every, roles], model.values(after)[every, roles])
+    values = np.full(len(choices.moves), model.scale.middle)
+    values[arms] = np.bincount(owners, worth, len(arms)) / tries
+    return values
 
 
 def places(stored: Sequence[str], fluents: Sequence[str]) -> Numbers:

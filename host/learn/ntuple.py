@@ -17,10 +17,10 @@ import numpy as np
 from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
-from host.learn.model import ABSENT, Values, is_player, places, play
+from host.learn.model import ABSENT, Values, is_player, next_state_values, places, play
 from host.scoring import Scale
 from propnet.batch.lockstep import Ply
-from propnet.batch.moves import LegalMoves, digits, spread
+from propnet.batch.moves import LegalMoves, spread
 from propnet.batch.packed import PackedNet
 from propnet.circuit.circuit import Circuit
 from propnet.gdl.kif import normal_form
@@ -33,7 +33,6 @@ Entries = NDArray[np.uint32]
 
 LARGEST_CELL = 64
 
-MOST_REPLIES = 36
 # Enough states to use each table many times while it is in the processor's cache.
 _STATES_AT_ONCE = 2048
 # An estimate stays short of a real win or loss.
@@ -105,29 +104,7 @@ class NTupleNetwork:
     def move_values(
         self, rows: Words, choices: LegalMoves, wanted: Flags, generator: np.random.Generator
     ) -> Values:
-        """The mean worth of the next state over the other roles' moves, or over a sample of those."""
-        states, roles = choices.owners()
-        arms = np.flatnonzero((wanted & (choices.counts > 1))[states, roles])
-        states, roles = states[arms], roles[arms]
-        bases = choices.counts[states]
-        bases[np.arange(len(arms)), roles] = 1
-        replies = bases.prod(axis=1, dtype=np.float64)
-        tries = np.minimum(replies, MOST_REPLIES).astype(np.int64)
-        owners, numbers = spread(tries)
-        states, roles, bases, every = states[owners], roles[owners], bases[owners], np.arange(len(owners))
-        picks = digits(numbers, bases)
-        if (sampled := (replies > MOST_REPLIES)[owners]).any():
-            # All of a state's moves meet the same replies, so that luck does not decide between them.
-            draws = generator.random((len(rows), MOST_REPLIES, bases.shape[1]))
-            picks[sampled] = draws[states[sampled], numbers[sampled]] * bases[sampled]
-        picks += choices.first[states]
-        picks[every, roles] = arms[owners]
-        after = self.packed.advance(rows[states], choices.moves[picks])
-        view = self.packed.view(after)
-        worth = np.where(view.terminal, view.goals[every, roles], self.values(after)[every, roles])
-        values = np.full(len(choices.moves), self.scale.middle)
-        values[arms] = np.bincount(owners, worth, len(arms)) / tries
-        return values
+        return next_state_values(self, rows, choices, wanted, generator)
 
     def fit(self, rows: Words, targets: Values, rate: float) -> None:
         """AdaGrad, state by state: rare patterns learn in a few large steps, while common ones settle."""

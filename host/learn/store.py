@@ -14,6 +14,7 @@ import msgspec
 from host.learn.model import Model
 from host.learn.ntuple import NTupleNetwork, StoredNetwork
 from host.learn.tabular import QTable, StoredTable
+from host.learn.value_network import StoredValueNetwork, ValueNetwork
 from host.scoring import Scale
 from propnet import ArgumentError, Game, LimitError
 from propnet.batch.packed import PackedNet
@@ -21,7 +22,7 @@ from propnet.gdl.reading import sheet_of
 from propnet.gdl.syntax import Atom, Body, Literal, Or, Rule, Term, Variable
 from propnet.support import outputs
 
-VERSION = 2
+VERSION = 3
 MOST_BYTES = 256 * 2**20
 _HEADING = re.compile(rb"propnet weights (\d{1,9})\n")
 _LONGEST_HEADING = 32
@@ -33,7 +34,7 @@ class _Contents(msgspec.Struct, frozen=True):
     game: str
     fingerprint: str
     games: Annotated[int, msgspec.Meta(ge=0, le=2**62)]
-    model: StoredTable | StoredNetwork
+    model: StoredTable | StoredNetwork | StoredValueNetwork
     goal_range: tuple[_Goal, _Goal] | None = None  # Version 1 has none. It took goals to run from 0 to 100.
 
 
@@ -68,6 +69,8 @@ def read(path: Path, game: Game) -> Weights:
             raise ValueError("the range of goals is empty")
         if isinstance(stored, StoredTable):
             model: Model = QTable(packed, scale, stored)
+        elif isinstance(stored, StoredValueNetwork):
+            model = ValueNetwork.restored(packed, scale, stored)
         else:
             model = NTupleNetwork.restored(packed, scale, stored)
     except ArgumentError:
@@ -82,7 +85,7 @@ def read(path: Path, game: Game) -> Weights:
 def write(path: Path, game: Game, weights: Weights) -> None:
     """Readers see the old file or the new one, whole."""
     stored = weights.model.stored()
-    assert isinstance(stored, StoredTable | StoredNetwork)
+    assert isinstance(stored, StoredTable | StoredNetwork | StoredValueNetwork)
     name = game.name.encode(errors="replace").decode()
     body = msgspec.msgpack.encode(
         _Contents(name, fingerprint(game), weights.games, stored, weights.model.scale)

@@ -10,8 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from host.learn import DEFAULT_SECONDS, METHODS, store
+from host.learn.knowledge import Knowledge
+from host.learn.model import Model
 from host.learn.ntuple import NTupleNetwork, TemporalDifferences, choose_layout
 from host.learn.tabular import MOST_STATES, MOST_STEPS, QLearning, QTable, explore
+from host.learn.value_network import ValueNetwork
 from host.scoring import Scale, steps_needed
 from propnet import ArgumentError, Game, LimitError
 from propnet.build.build import Progress
@@ -73,7 +76,32 @@ def train(
                 saved = deadline.elapsed
     finally:
         save()
-    return Training("q" if isinstance(learner, QLearning) else "ntuple", played, learner.games, spent)
+    return Training(_method(learner.model), played, learner.games, spent)
+
+
+class _NetworkTraining:
+    enough_games = None
+
+    def __init__(self, knowledge: Knowledge, games: int) -> None:
+        self._knowledge, self._earlier_games = knowledge, games
+
+    @property
+    def games(self) -> int:
+        return self._earlier_games + self._knowledge.games
+
+    @property
+    def model(self) -> Model:
+        return self._knowledge.model
+
+    def learn(self, most_games: float, deadline: Deadline) -> None:
+        """Play one round, in which some hundreds of games may end."""
+        for _ in self._knowledge.round():
+            if self._knowledge.games and deadline.has_passed():
+                break
+
+
+def _method(model: Model) -> str:
+    return "q" if isinstance(model, QTable) else "network" if isinstance(model, ValueNetwork) else "ntuple"
 
 
 def _check(
@@ -97,15 +125,18 @@ def _check(
 
 def _learner(
     game: Game, method: str | None, earlier: store.Weights | None, generator: np.random.Generator
-) -> QLearning | TemporalDifferences:
+) -> QLearning | TemporalDifferences | _NetworkTraining:
     packed, steps = store.propnet_of(game), steps_needed(game)
     model, games = (earlier.model, earlier.games) if earlier else (None, 0)
     scale = model.scale if model else Scale.of(game)
     if earlier:
-        used = "q" if isinstance(model, QTable) else "ntuple"
+        used = _method(earlier.model)
         if method not in (None, used):
             raise ArgumentError(f"the weights already there are of the method {used}; name another file")
         method = used
+    if method == "network":
+        stored = model if isinstance(model, ValueNetwork) else None
+        return _NetworkTraining(Knowledge.stored(game, stored, int(generator.integers(2**63)), steps), games)
     if method != "ntuple" and (space := explore(packed)):
         return QLearning(
             packed, scale, space, model if isinstance(model, QTable) else None, generator, games, steps

@@ -103,12 +103,17 @@ def _mcts(game: Game, options: Options, setup: Setup) -> Player:
             )
         evaluator = functools.partial(find_evaluation(options["evaluator"]), game)
         return MctsPlayer(game, _budget(options), seed=setup.seed, settings=settings, evaluator=evaluator)
+    knowledge = None
     if "weights" in options or "cut" in options:
-        from host.search.learned import cut_source
+        from host.search.learned import CutSource, use_weights
 
-        source, settings = cut_source(game, options, source), replace(settings, learning_share=0)
+        made = use_weights(game, options, source, setup.seed, settings.depth_limit)
+        if isinstance(made, CutSource):
+            source, settings = made, replace(settings, learning_share=0)
+        else:
+            knowledge = made
     source = source or CpuSource(game, threads=options.get("threads", 1))
-    return MctsPlayer(game, _budget(options), source, seed=setup.seed, settings=settings)
+    return MctsPlayer(game, _budget(options), source, seed=setup.seed, settings=settings, knowledge=knowledge)
 
 
 def _random(game: Game, options: Options, setup: Setup) -> Player:

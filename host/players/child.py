@@ -211,7 +211,7 @@ def _warm_up(spec: PlayerSpec, engine: str) -> None:
     game.playouts(game.initial_state, 1)
     if spec.kind in KINDS and "time" in KINDS[spec.kind].options:
         KINDS[spec.kind].create(game, {"time": 0.01}, Setup(seed=0)).choose(game.initial_state, game.roles[0])
-    if spec.kind == "mcts" and "playouts" not in spec.options and game.foresight:
+    if spec.kind == "mcts" and "playouts" not in spec.options and engine in ("auto", "jit"):
         from host.search.mcts import load_learning_loops
 
         load_learning_loops(game)

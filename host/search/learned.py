@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 
 from host.learn import store
+from host.learn.knowledge import Knowledge
 from host.learn.model import Model
+from host.learn.value_network import ValueNetwork
 from host.search.analysis import Analysis, MoveStatistics
 from host.search.minimax import Evaluation
 from host.search.player import Decision, TimedPlayer
@@ -92,10 +94,15 @@ def learned_evaluation(game: Game, options: Mapping[str, Any]) -> Evaluation:
     return evaluate
 
 
-def cut_source(game: Game, options: Mapping[str, Any], board: PlayoutSource | None) -> CutSource:
-    if board is not None:
-        raise ArgumentError("a board plays games to their end, so it cannot use weights")
+def use_weights(
+    game: Game, options: Mapping[str, Any], board: PlayoutSource | None, seed: int | None, depth_limit: int
+) -> Knowledge | CutSource:
+    """What `mcts` makes of them."""
     model = _model(game, options, "cut")
+    if isinstance(model, ValueNetwork) and "cut" not in options:
+        return Knowledge.stored(game, model, seed, depth_limit)
+    if board is not None:
+        raise ArgumentError("a board plays games to their end, so it cannot use weights to cut them")
     return CutSource(model, options.get("cut", DEFAULT_CUT), threads=options.get("threads", 1))
 
 

@@ -30,15 +30,15 @@ class SearchSettings:
     """Against the clock, the share of the time for the tree's own work. Playouts get the rest."""
     overlapped_tree_share: float = 0.75
     """The same, when other threads or a board play out meanwhile."""
-    learning_share: float = 0.5
+    learning_share: float = 0.7
     """The most of a move's time that goes on learning the game. With 0, nothing is learnt or derived."""
     lookahead_tree_share: float = 0.6
     """In place of `tree_share`, once each move of a leaf is tried. The next three are for that too."""
-    lookahead_puct: float = 0.5
+    lookahead_puct: float = 0.4
     """The weight of the moves' priors against their values."""
     lookahead_temperature: float = 0.1
     """A move that looks this much worse than the best gets a quarter of its prior."""
-    lookahead_virtual_loss: float = 0.5
+    lookahead_virtual_loss: float = 1.0
     """In place of `virtual_loss`."""
     memory: int = MEMORY_BYTES
     """The most bytes for the tree."""

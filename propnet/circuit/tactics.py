@@ -47,7 +47,7 @@ def find_tactics(rules: Rules, sample: Sequence[SampledStep]) -> Tactics | None:
     winning, losing = _decisive_moves(vocabulary, sample)
     outcome = _outcome(rules)
 
-    ahead = _Ahead(rules, most_gates)
+    ahead = _Ahead(rules, most_gates, _waits(vocabulary, sample))
     wins = ahead.after_each(winning, outcome, "won")
     if not wins:
         return None
@@ -77,7 +77,7 @@ def find_tactics(rules: Rules, sample: Sequence[SampledStep]) -> Tactics | None:
 class _Ahead(Builder):
     """Starts with the rules. In what is added, each gate that a live state settles is a constant."""
 
-    def __init__(self, rules: Rules, most_gates: int) -> None:
+    def __init__(self, rules: Rules, most_gates: int, waits: Sequence[int] = ()) -> None:
         super().__init__()
         self._rules, self._known = rules, dict[int, int]()
         self.plain = self.embed(rules.circuit, self.inputs_like(rules.circuit))
@@ -88,13 +88,7 @@ class _Ahead(Builder):
                 self._known[literal], self._known[literal ^ 1] = TRUE, FALSE
                 holding += () if literal & 1 else self.gates[literal >> 1][1]
         self.live_state = [self._known.get(literal, literal) for literal in self.inputs["state"]]
-        vocabulary, fanouts = rules.vocabulary, rules.circuit.fanouts()
-        reads = [fanouts[literal >> 1] for literal in rules.circuit.inputs["does"]]
-        # Each role's way of waiting. A wrong guess is harmless: it must be the role's only legal move.
-        self._waits = [
-            min(vocabulary.moves_of(role), key=lambda move: (vocabulary.moves[move] != "noop", reads[move]))
-            for role in range(len(vocabulary.roles))
-        ]
+        self._waits = waits
 
     def active(self, role: int) -> list[int]:
         return [move for move in self._rules.vocabulary.moves_of(role) if move != self._waits[role]]
@@ -143,6 +137,16 @@ def _winners(
 
     roles = range(len(vocabulary.roles))
     return [[has(role, high if role == winner else low) for role in roles] for winner in roles]
+
+
+def _waits(vocabulary: Vocabulary, sample: Sequence[SampledStep]) -> list[int]:
+    """Each role's commonest forced move. A wrong guess is harmless: it counts only as the one legal move."""
+
+    def forced(role: int, move: int) -> int:
+        return sum((step.does[move] & ~step.choosers[role]).bit_count() for step in sample)
+
+    roles = range(len(vocabulary.roles))
+    return [max(vocabulary.moves_of(role), key=functools.partial(forced, role)) for role in roles]
 
 
 def _decisive_moves(vocabulary: Vocabulary, sample: Sequence[SampledStep]) -> tuple[list[int], list[int]]:

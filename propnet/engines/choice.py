@@ -90,10 +90,10 @@ class Engines:
             self.build.result(NATIVE_STEPS)
         return packed
 
-    def foresight(self) -> "Foresight | None":
+    def foresight(self) -> "Foresight":
         from propnet.engines.foresight import Foresight
 
-        return Foresight(self.build, self.net().packed) if self._engine in ("auto", "jit") else None
+        return Foresight(self.build, self.net().packed, is_wanted=self._engine in ("auto", "jit"))
 
     def play_out(self, state: State, count: int, seed: int, depth_limit: int, threads: int) -> Tally:
         if self._engine == "logic":

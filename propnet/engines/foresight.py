@@ -25,6 +25,7 @@ from propnet.cpu.runtime.sliced import SlicedEngine
 class Foresight:
     build: Build
     packed: PackedNet
+    is_wanted: bool  # unasked. It takes machine code, and the user may have chosen an engine without.
 
     def start(self, *, counting_moves: bool) -> None:
         counting: list[AnyStage] = [STEERED, STEERED_NATIVE] if counting_moves else []

@@ -1,6 +1,7 @@
 """Leaves judged by what has been learnt. Each move of a leaf is tried, which ranks it or proves it."""
 
 import functools
+import math
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +21,7 @@ _LEAST_PLAYOUT_SHARE = 0.3
 # Leaves of one batch are chosen blind to each other's results, so they stay a small share of the tree.
 _FEWEST_LEAVES, _VISITS_PER_LEAF, _MOST_LEAVES = 32, 4, 512
 _FEWEST_PLAYOUTS = 8
+_SOFTNESS_WITH_PLAYOUTS = 2.5
 # A move is in a fraction of the playouts, so AMAF needs many from each leaf.
 _AMAF_PLAYOUTS, _FEWEST_AMAF_LEAVES = 128, 4
 # AMAF's values lie closer together than a network's.
@@ -36,10 +38,10 @@ class Adviser:
         settings: SearchSettings,
     ) -> None:
         self.advice, self._lookahead, self._network = advice, knowledge.lookahead, knowledge.network
-        self.exploration, self._temperature = (
-            float(settings.lookahead_puct),
-            float(settings.lookahead_temperature),
-        )
+        # The less that the network has earned, the less its priors narrow the search.
+        softness = 1 if advice.by_amaf else 1 + _SOFTNESS_WITH_PLAYOUTS * advice.playout_share**2
+        self.exploration = settings.lookahead_puct * math.sqrt(softness)
+        self._temperature = float(settings.lookahead_temperature * softness)
         self.source, self.evaluations = source, 0
         self.wants_playouts = advice.playout_share >= _LEAST_PLAYOUT_SHARE
         self.least_playouts = _AMAF_PLAYOUTS if advice.by_amaf else _FEWEST_PLAYOUTS
