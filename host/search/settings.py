@@ -32,7 +32,7 @@ class SearchSettings:
     """The same, when other threads or a board play out meanwhile."""
     learning_share: float = 0.7
     """The most of a move's time that goes on learning the game. With 0, nothing is learnt or derived."""
-    lookahead_tree_share: float = 0.6
+    lookahead_tree_share: float = 0.7
     """In place of `tree_share`, once each move of a leaf is tried. The next three are for that too."""
     lookahead_puct: float = 0.4
     """The weight of the moves' priors against their values."""

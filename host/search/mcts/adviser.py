@@ -20,7 +20,7 @@ from propnet.playouts import PLAYOUT_STEPS, PlayoutSums
 _LEAST_PLAYOUT_SHARE = 0.3
 # Leaves of one batch are chosen blind to each other's results, so they stay a small share of the tree.
 _FEWEST_LEAVES, _VISITS_PER_LEAF, _MOST_LEAVES = 32, 4, 512
-_FEWEST_PLAYOUTS = 8
+_FEWEST_PLAYOUTS = 4
 _SOFTNESS_WITH_PLAYOUTS = 2.5
 # A move is in a fraction of the playouts, so AMAF needs many from each leaf.
 _AMAF_PLAYOUTS, _FEWEST_AMAF_LEAVES = 128, 4
