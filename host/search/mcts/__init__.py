@@ -220,7 +220,8 @@ class MctsPlayer(TimedPlayer):
     ) -> None:
         self._playouts = budget.playouts if budget else None
         super().__init__(game, budget.seconds if budget else None, has_other_limit=bool(self._playouts))
-        settings = replace(settings, learning_share=0) if self._playouts else settings
+        if self._playouts and not evaluator:  # it would never use what it learnt
+            settings = replace(settings, learning_share=0)
         self._mcts = Search(
             game, source, seed=seed, settings=settings, evaluator=evaluator, knowledge=knowledge
         )

@@ -111,7 +111,7 @@ def _cancel_collisions(graph: Graph, trail: Records) -> None:
 @compiled_no_alloc
 def credit(graph: Graph, leaves: Indices, rewards: NDArray[np.float64], trail: Records) -> None:
     """Give each leaf its row of `rewards`, and replace the virtual losses along the trail, deepest first."""
-    if graph.header[0].looks_ahead:
+    if graph.header[0].guided:
         _cancel_collisions(graph, trail)
     for index in range(len(leaves)):
         graph.nodes[leaves[index]].weight += 1

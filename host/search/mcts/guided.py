@@ -87,9 +87,8 @@ class Guide:
                     tree.offer_ends(selection, line)
                 values = np.zeros((0, 1))
                 if len(selection.leaves):
-                    nodes, places = np.unique(selection.leaves, return_inverse=True)
-                    values = self.evaluate(tree, nodes)[places]
-                    seconds_per_leaf = (deadline.elapsed - started) / len(nodes)
+                    values = self.evaluate(tree, selection.leaves)
+                    seconds_per_leaf = (deadline.elapsed - started) / len(selection.leaves)
                 tree.credit(selection, values)
                 spent += selection.descents
 

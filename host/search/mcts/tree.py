@@ -153,7 +153,7 @@ class Tree:
         # A transposition into a node that has been evaluated needs no second evaluation.
         known = graph.nodes["status"][nodes] >= (OPEN if self._header["guided"] else EXHAUSTED)
         leaves = nodes[~known]
-        if self._header["looks_ahead"] and len(leaves):
+        if self._header["guided"] and len(leaves):
             leaves.sort()
             leaves = leaves[np.append(True, leaves[1:] != leaves[:-1])]
         return Selection(leaves, nodes[known], self._trail[:steps].copy())

@@ -98,8 +98,8 @@ def test_the_fingerprint_follows_the_rules_and_not_their_spelling(game):
         (b"", "this is not a file of weights"),
         (RULES.encode(), "this is not a file of weights"),
         (
-            b"propnet weights 3\nanything",
-            "the weights are of version 3, and this propnet reads up to version 2",
+            b"propnet weights 4\nanything",
+            "the weights are of version 4, and this propnet reads up to version 3",
         ),
         (HEADING, "the weights are damaged: the file is cut short"),
         (HEADING + b"nonsense", "the weights are damaged"),
