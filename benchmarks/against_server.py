@@ -4,8 +4,8 @@ Start the server with the same time a move, and without pondering:
 
     propnet serve --no-ponder --player mcts:time=0.1
 
-Each game has a new player, which knows nothing of the ones before. With more than two roles, the server takes
-one of the others, and `mcts` without learning the rest. A game is won by a higher goal than the server's.
+A player ponders for the start clock, and then plays a series of games. With more than two roles, the server
+takes one of the others, and `mcts` without learning the rest. A win is a higher goal than the server's.
 """
 
 import argparse
@@ -21,7 +21,8 @@ from strength import wilson
 import propnet
 from host import play_match, seated
 from host.players.conduct import Clocks
-from host.search.player import Thinker
+from host.players.specs import PlayerSpec
+from host.search.player import Player, Thinker
 from propnet.roles import player_seats
 
 VERSION = 1
@@ -40,17 +41,25 @@ class Result:
     version: int = VERSION
 
 
-def play(game: propnet.Game, url: str, seconds: float, start: float, number: int) -> tuple[int, int]:
+def ready_player(game: propnet.Game, seconds: float, start: float, seed: int) -> Player:
+    """As a second match finds it: all that a player builds in the background is in the cache."""
+    player, stop = PlayerSpec.parse(f"mcts:time={seconds}").create(game, seed=seed), threading.Event()
+    assert isinstance(player, Thinker)
+    while game.foresight.build.is_busy:
+        time.sleep(0.1)
+    threading.Timer(start, stop.set).start()
+    player.ponder(game.initial_state, game.roles[0], stop)
+    return player
+
+
+def play(game: propnet.Game, player: Player, url: str, seconds: float, number: int) -> tuple[int, int]:
     """Return our goal and the server's."""
     seats = player_seats(game)
     ours, theirs = number % len(seats), (number + 1 + number // len(seats) % (len(seats) - 1)) % len(seats)
     names = [f"mcts:time={seconds},learning_share=0"] * len(seats)
-    names[ours], names[theirs] = f"mcts:time={seconds}", url
+    names[ours], names[theirs] = "random", url
     with seated(game, names, seed=number, clocks=_CLOCKS) as players:
-        player, stop = players[seats[ours]], threading.Event()
-        assert isinstance(player, Thinker)
-        threading.Timer(start, stop.set).start()
-        player.ponder(game.initial_state, game.roles[seats[ours]], stop)
+        players[seats[ours]] = player
         goals = play_match(game, players).goals
     assert goals
     return goals[seats[ours]], goals[seats[theirs]]
@@ -71,9 +80,8 @@ def main() -> None:
     parser.add_argument("sheets", nargs="+")
     parser.add_argument("--games", type=int, default=40, help="on each sheet (default: %(default)s)")
     parser.add_argument("--seconds", type=float, default=0.1, help="a move (default: %(default)s)")
-    parser.add_argument(
-        "--start", type=float, default=0.0, help="seconds to ponder before a game (default: none)"
-    )
+    parser.add_argument("--start", type=float, default=10.0, help="the start clock (default: %(default)s)")
+    parser.add_argument("--series", type=int, default=10, help="games a player (default: %(default)s)")
     parser.add_argument("--results", type=Path, required=True, help="keeps each game, so that a run resumes")
     arguments = parser.parse_args()
     stored = arguments.results.read_text().splitlines() if arguments.results.exists() else []
@@ -83,20 +91,16 @@ def main() -> None:
         terms = sheet, arguments.seconds, arguments.start
         results = [each for each in earlier if (each.sheet, each.seconds, each.start) == terms]
         game = propnet.load(sheet, engine="jit")
-        if len(results) < arguments.games:
-            _build_all(game)
+        player = None
         for number in range(len(results), arguments.games):
-            results.append(Result(*terms, number, *play(game, arguments.url, *terms[1:], number)))
+            if player is None or number % arguments.series == 0:
+                player = ready_player(game, arguments.seconds, arguments.start, number)
+            results.append(
+                Result(*terms, number, *play(game, player, arguments.url, arguments.seconds, number))
+            )
             with arguments.results.open("a") as file:
                 print(json.dumps(asdict(results[-1])), file=file)
         print(row(game.name, results), flush=True)
-
-
-def _build_all(game: propnet.Game) -> None:
-    """As a second match finds it: all that a player builds in the background is in the cache."""
-    with seated(game, ["mcts"]):
-        while game.foresight.build.is_busy:
-            time.sleep(0.1)
 
 
 if __name__ == "__main__":

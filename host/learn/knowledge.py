@@ -24,9 +24,9 @@ from propnet.support.deadline import Deadline
 # A game with fewer lines of play than this is solved sooner than it is learnt.
 _FEWEST_LINES = 1e7
 _STEPS_PROBED = 100
-# The network is tried after so many rounds of self-play, and then each time that they have tripled.
-_ROUNDS_BEFORE_A_TRIAL, _GROWTH = 12, 3
-_GAMES_FOR_EACH_TRIAL, _GAMES_IN_A_TRIAL = 4, (256, 2048)
+# The network is tried after so many rounds of self-play, and then each time that they have doubled.
+_ROUNDS_BEFORE_A_TRIAL, _GROWTH = 12, 2
+_GAMES_FOR_EACH_TRIAL, _GAMES_IN_A_TRIAL = 12, (256, 2048)
 # The network is used if its trial leaves playouts no more than this share; less, if AMAF is the rival.
 _MOST_SHARE_WITH_A_NETWORK, _MOST_SHARE_OVER_AMAF = 0.88, 0.15
 # A trial's games are the network's own, so it overlooks what the network and its play are both blind to.

@@ -34,7 +34,7 @@ class SearchSettings:
     """The most of a move's time that goes on learning the game. With 0, nothing is learnt or derived."""
     lookahead_tree_share: float = 0.7
     """In place of `tree_share`, once each move of a leaf is tried. The next three are for that too."""
-    lookahead_puct: float = 0.4
+    lookahead_puct: float = 0.75
     """The weight of the moves' priors against their values."""
     lookahead_temperature: float = 0.1
     """A move that looks this much worse than the best gets a quarter of its prior."""

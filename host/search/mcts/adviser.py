@@ -1,7 +1,6 @@
 """Leaves judged by what has been learnt. Each move of a leaf is tried, which ranks it or proves it."""
 
 import functools
-import math
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,7 +39,7 @@ class Adviser:
         self.advice, self._lookahead, self._network = advice, knowledge.lookahead, knowledge.network
         # The less that the network has earned, the less its priors narrow the search.
         softness = 1 if advice.by_amaf else 1 + _SOFTNESS_WITH_PLAYOUTS * advice.playout_share**2
-        self.exploration = settings.lookahead_puct * math.sqrt(softness)
+        self.exploration = float(settings.lookahead_puct)
         self._temperature = float(settings.lookahead_temperature * softness)
         self.source, self.evaluations = source, 0
         self.wants_playouts = advice.playout_share >= _LEAST_PLAYOUT_SHARE

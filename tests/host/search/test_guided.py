@@ -88,7 +88,7 @@ def test_mcts_takes_an_evaluator_and_every_setting_by_name():
     with seated(game, [f"mcts:playouts=50,evaluator={__name__}:lowest_first,puct=3"], seed=1) as players:
         assert players[0].choose(game.initial_state, "red").move == "(drop 1)"
     settings = SearchSettings(exploration=0.1, memory=1 << 20, virtual_loss=0.7)
-    name = "mcts:playouts=900," + ",".join(f"{key}={value}" for key, value in vars(settings).items())
+    name = "mcts:time=1," + ",".join(f"{key}={value}" for key, value in vars(settings).items())
     with seated(game, [name], seed=1) as players:
         assert players[0]._mcts._settings == settings
     with pytest.raises(ArgumentError, match="mcts's root_noise must be a number from 0 to 1, not '2'"):
