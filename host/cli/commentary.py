@@ -109,7 +109,7 @@ def _effort(analysis: Analysis, role: str) -> str:
         rate = short_number(analysis.playouts_per_second)
         effort += f": {short_number(analysis.playouts)} playouts, {rate} a second"
     if analysis.evaluations:
-        effort += f": {short_number(analysis.evaluations)} evaluations"
+        effort += f"{',' if analysis.playouts else ':'} {short_number(analysis.evaluations)} evaluations"
     if 2 * analysis.cut > analysis.playouts:
         effort += f", {analysis.cut / analysis.playouts:.0%} of them cut"
     return effort + ", and solved the position" * analysis.solved

@@ -33,12 +33,9 @@ def playout_share(
         parts.append((yield from _forecasts(lookahead, network, generator, depth_limit)))
     rows, values, results = map(np.concatenate, zip(*parts, strict=True))
     agreed = apart = 0.0
-    kept, at_once = (
-        generator.permutation(len(rows))[: games * _POSITIONS_A_GAME],
-        max(packed.lanes // _PLAYOUTS_A_POSITION, 1),
-    )
-    for first in range(0, len(kept), at_once):
-        some = kept[first : first + at_once]
+    at_once = max(packed.lanes // _PLAYOUTS_A_POSITION, 1)
+    for first in range(0, len(rows), at_once):
+        some = slice(first, first + at_once)
         gaps = (
             _means(lookahead, playing, rows[some], _PLAYOUTS_A_POSITION, generator, depth_limit)
             - values[some]
@@ -52,7 +49,7 @@ def playout_share(
 def _forecasts(
     lookahead: Lookahead, network: Network, generator: np.random.Generator, depth_limit: int
 ) -> Generator[None, None, tuple[Words, np.ndarray, np.ndarray]]:
-    """The states of some games, with the network's rewards for each, and those that its game came to."""
+    """A few states of each of some games, with the network's rewards for each, and those that its game came to."""
     packed, games, met = lookahead.packed, lookahead.games_at_once, []
     openings, results = (
         generator.integers(_LONGEST_OPENING, size=games),
@@ -69,7 +66,8 @@ def _forecasts(
         results[turn.games[view.terminal]] = lookahead.scale.to_unit(view.goals[view.terminal])
         yield
     owners, rows, values = map(np.concatenate, zip(*met, strict=True))
-    return rows, values, results[owners]
+    kept = generator.permutation(len(rows))[: games * _POSITIONS_A_GAME]
+    return rows[kept], values[kept], results[owners[kept]]
 
 
 def amaf_correlation(

@@ -7,6 +7,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import models, overload, register_model
 
+from propnet.cpu.runtime.lanes import row_access
 from propnet.support.loops import intrinsic
 
 UNITS = 64
@@ -23,28 +24,11 @@ class _LayerType(types.Type):  # type: ignore[misc]
 
 _LAYER = _LayerType()
 register_model(_LayerType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
-
-
-def _pointer(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-    return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [arguments[1]])
+read, write = row_access(_LAYER, _VECTOR, align=4)
 
 
 def _shuffled(builder: Any, vector: Any, places: Any) -> Any:
     return builder.shuffle_vector(vector, vector, ir.VectorType(ir.IntType(32), len(places))(list(places)))
-
-
-@intrinsic
-def read(_: Any, table: Any, row: Any) -> Any:
-    return _LAYER(table, types.int64), lambda c, b, s, a: b.load(_pointer(c, b, s, a), align=4)
-
-
-@intrinsic
-def write(_: Any, table: Any, row: Any, value: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _pointer(context, builder, signature, arguments), align=4)
-
-    return types.void(table, types.int64, _LAYER), emit
 
 
 @intrinsic

@@ -3,9 +3,12 @@
 A state is a row of words, with one bit for each of `fluents`. A move is an index into `moves`.
 """
 
+from __future__ import annotations
+
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,17 +16,19 @@ from propnet.batch.moves import LegalMoves, mark_moves
 from propnet.circuit.rules import Rules
 from propnet.cpu.engine import Engine, FaultyStateError, PlayoutJob
 from propnet.cpu.lower.scalar_net import ScalarNet
-from propnet.cpu.lower.steered import SteeredPrograms
 from propnet.cpu.lower.steps import mapping_of
-from propnet.cpu.runtime.move_log import Report
 from propnet.cpu.runtime.sliced import Mapper
-from propnet.cpu.runtime.steered import SteeredEngine, Steering
 from propnet.cpu.stepper import Stepper
 from propnet.errors import ArgumentError, RuleError
 from propnet.playouts import PLAYOUT_STEPS, PlayoutSums
 from propnet.state import BITS, Origin, State
 from propnet.support.bits import Flags, Numbers, Words, to_flags, to_members, to_words, words_for
 from propnet.support.faults import dead_end, foreign, listed, score
+
+if TYPE_CHECKING:
+    from propnet.cpu.lower.steered import SteeredPrograms
+    from propnet.cpu.runtime.move_log import Report
+    from propnet.cpu.runtime.steered import SteeredEngine, Steering
 
 
 @dataclass(frozen=True)
@@ -54,7 +59,7 @@ class PackedNet:
         engine: Engine,
         net: ScalarNet,
         origin: Origin,
-        steered: SteeredEngine | None = None,
+        steered: Callable[[], SteeredEngine] | None = None,
     ) -> None:
         self._steered = steered
         self.rules, self.engine, self._name, self._origin = rules, engine, name, origin
@@ -94,7 +99,7 @@ class PackedNet:
         """One row, with the initial state."""
         return self.pack([self._vocabulary.initial_state])
 
-    def on(self, engine: Engine) -> "PackedNet":
+    def on(self, engine: Engine) -> PackedNet:
         """The same states and moves, with another engine."""
         other = copy.copy(self)
         other.engine = engine
@@ -183,7 +188,7 @@ class PackedNet:
         """See `SteeredEngine.play_out`."""
         assert self._steered
         try:
-            return self._steered.play_out(PlayoutJob(rows, count, seed, depth_limit), steering, threads)
+            return self._steered().play_out(PlayoutJob(rows, count, seed, depth_limit), steering, threads)
         except FaultyStateError as error:
             raise self._fault(error.state) from None
 

@@ -1,7 +1,10 @@
 """The engines that run a propnet, one state at a time."""
 
+from __future__ import annotations
+
 import functools
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -28,15 +31,17 @@ from propnet.cpu.codegen.target import Target
 from propnet.cpu.engine import Engine
 from propnet.cpu.lower.playout import playout_programs
 from propnet.cpu.lower.scalar_net import plain_scalar_net
-from propnet.cpu.lower.steered import SteeredPrograms
 from propnet.cpu.lower.steps import step_programs
 from propnet.cpu.runtime.sliced import SlicedEngine
-from propnet.cpu.runtime.steered import SteeredEngine
 from propnet.cpu.scalar import ScalarEngine
 from propnet.gdl.kif import normal_form
 from propnet.playouts import Tally
 from propnet.state import BITS, FIRST_LEGAL, IS_TERMINAL, Facts, Origin, State
 from propnet.support.bits import to_members
+
+if TYPE_CHECKING:
+    from propnet.cpu.lower.steered import SteeredPrograms
+    from propnet.cpu.runtime.steered import SteeredEngine
 
 
 class NetReasoner:
@@ -46,7 +51,12 @@ class NetReasoner:
         rules, self._origin = build.result(RULES).rules, origin
         runner = _scalar(build) if engine == "scalar" else _sliced(build)
         self.packed = packed = PackedNet(
-            name, rules, runner, build.result(STEPPER), origin, _steered(build, engine)
+            name,
+            rules,
+            runner,
+            build.result(STEPPER),
+            origin,
+            functools.cache(lambda: _steered(build, engine)),
         )
         self._vocabulary = vocabulary = rules.vocabulary
         self.roles: tuple[str, ...] = vocabulary.roles
@@ -133,6 +143,8 @@ def _sliced(build: Build) -> Engine:
 
 
 def _steered(build: Build, engine: str) -> SteeredEngine:
+    from propnet.cpu.runtime.steered import SteeredEngine  # slow to import, and most programs never ask
+
     loaded = functools.cache(lambda: LoadedCode(build.result(STEERED_NATIVE)))
 
     def phased() -> SteeredPrograms:

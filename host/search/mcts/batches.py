@@ -30,8 +30,6 @@ _LEAVES_PER_BUDGET = 16_384
 _MOST_PER_LEAF_OF_A_BUDGET = 16
 # Not every platform lets Ctrl-C break into a wait, and a request to stop is only polled.
 _LONGEST_WAIT_SECONDS = 0.02
-# A generous guess, so that pruning is not begun when it would overrun the deadline.
-_PRUNING_SECONDS_PER_NODE = 1e-6
 
 _MOST_LEAVES = _MOST_PER_LEAF = 1024
 # One batch moves the number by at most this factor, so that a pause of the process cannot throw it.
@@ -124,7 +122,7 @@ class Batches:
                     self._send()
                 elif self._requests:
                     self._receive()
-                elif can_spend and _PRUNING_SECONDS_PER_NODE * len(self.tree) < self.deadline.left:
+                elif can_spend and self.tree.seconds_to_prune < self.deadline.left:
                     self.tree.prune()
                     self.pace.resume()
                 else:

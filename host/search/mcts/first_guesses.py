@@ -19,6 +19,7 @@ def expand_with_guesses(
     first: Numbers,
     values: NDArray[np.float64],
     temperature: float,
+    span: int,
 ) -> None:
     """A move is guessed to fall as far short of its node's `values` as it does of the best move."""
     rewards = outlook.rewards
@@ -53,5 +54,6 @@ def expand_with_guesses(
                     rescore(graph, arm)
                 else:
                     for each in range(graph.bandits.shape[1]):
-                        graph.outcome[each] = rewards[start + choice, each]
+                        # Goals are whole numbers, and a proof needs more digits than a guess has.
+                        graph.outcome[each] = np.rint(np.float64(rewards[start + choice, each]) * span) / span
                     settle_arm(graph, node, choice, outlook.lengths[start + choice] + 1)

@@ -36,6 +36,7 @@ from propnet.support.bits import Words
 from propnet.support.loops import precompile
 
 _LONGEST_TRAIL = 1 << 18
+_PRUNING_SECONDS_PER_NODE, _PRUNING_SECONDS_PER_ARM = 1e-6, 1e-8
 # A move with less than this part of the likeliest's share is what is left of early guesses.
 _LEAST_SHARE = 0.01
 _WIDTH_OF_THE_LOWER_BOUND = 1.0
@@ -84,6 +85,11 @@ class Tree:
     @property
     def visits(self) -> int:
         return int(self._root["visits"])
+
+    @property
+    def seconds_to_prune(self) -> float:
+        """A generous guess, so that pruning is not begun when it would overrun the deadline."""
+        return _PRUNING_SECONDS_PER_NODE * len(self) + _PRUNING_SECONDS_PER_ARM * int(self._header["arms"])
 
     @property
     def is_finished(self) -> bool:
@@ -170,7 +176,8 @@ class Tree:
         rewards: NDArray[np.float64],
         temperature: float,
     ) -> None:
-        first_guesses.expand_with_guesses(self._graph, nodes, outlook, legal.first, rewards, temperature)
+        first, span = legal.first, self.scale.span
+        first_guesses.expand_with_guesses(self._graph, nodes, outlook, first, rewards, temperature, span)
 
     def load_lookahead_loops(self) -> None:
         nothing = np.zeros(0, np.int32)

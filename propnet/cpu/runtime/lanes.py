@@ -39,9 +39,28 @@ def _data(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return context.make_array(signature.args[0])(context, builder, arguments[0]).data
 
 
-def _row_pointer(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    rows = builder.bitcast(_data(context, builder, signature, arguments), _VECTOR.as_pointer())
-    return builder.gep(rows, [arguments[1]])
+def row_access(kind: Any, vector: Any, align: int) -> tuple[Any, Any]:
+    """Intrinsics that load and store a row of an array, as one `vector` of the numba type `kind`."""
+
+    def pointer(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        rows = builder.bitcast(_data(context, builder, signature, arguments), vector.as_pointer())
+        return builder.gep(rows, [arguments[1]])
+
+    def emit_store(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.store(arguments[2], pointer(context, builder, signature, arguments), align=align)
+
+    @intrinsic
+    def load(_: Any, rows: Any, row: Any) -> Any:
+        return kind(rows, types.int64), lambda c, b, s, a: b.load(pointer(c, b, s, a), align=align)
+
+    @intrinsic
+    def store(_: Any, rows: Any, row: Any, value: Any) -> Any:
+        return types.void(rows, types.int64, kind), emit_store
+
+    return load, store
+
+
+load, store = row_access(_LANES, _VECTOR, align=8)
 
 
 def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
@@ -52,19 +71,6 @@ def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
 def _splat(builder: Any, word: Any) -> Any:
     first = builder.insert_element(_VECTOR(None), word, _WORD(0))
     return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WORDS)(None))
-
-
-@intrinsic
-def load(_: Any, rows: Any, row: Any) -> Any:
-    return _LANES(rows, types.int64), lambda c, b, s, a: b.load(_row_pointer(c, b, s, a), align=8)
-
-
-@intrinsic
-def store(_: Any, rows: Any, row: Any, value: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _row_pointer(context, builder, signature, arguments), align=8)
-
-    return types.void(rows, types.int64, _LANES), emit
 
 
 @intrinsic

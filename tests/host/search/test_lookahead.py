@@ -104,7 +104,7 @@ def test_its_proofs_are_those_of_the_plain_tree(roles):
         if expected.solved and found.solved and (seats := graph.choosers(node)):
             role, proven = game.roles[seats[0]], proven + 1
             assert found.moves[role][0].mean_goal == pytest.approx(
-                expected.moves[role][0].mean_goal, abs=1e-3
+                expected.moves[role][0].mean_goal, abs=1e-9
             )
     assert proven > 8
 
