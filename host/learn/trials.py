@@ -49,7 +49,7 @@ def playout_share(
 def _forecasts(
     lookahead: Lookahead, network: Network, generator: np.random.Generator, depth_limit: int
 ) -> Generator[None, None, tuple[Words, np.ndarray, np.ndarray]]:
-    """A few states of each of some games, with the network's rewards for each, and those that its game came to."""
+    """A few states from some games, each with the network's rewards and those that its game came to."""
     packed, games, met = lookahead.packed, lookahead.games_at_once, []
     openings, results = (
         generator.integers(_LONGEST_OPENING, size=games),
