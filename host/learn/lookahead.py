@@ -61,9 +61,9 @@ class Lookahead:
     """For one thread at a time."""
 
     def __init__(self, packed: PackedNet, scale: Scale, tables: LookaheadTables, code: MachineCode) -> None:
-        self.packed, self.scale, self.features = packed, scale, tables.features
+        self.packed, self.scale, self.features, self.breadth = packed, scale, tables.features, tables.breadth
         self.games_at_once = 2 * int(
-            np.clip(_GATES_IN_A_STEP / tables.gates_a_state, _FEWEST_GAMES, _MOST_GAMES) / 2
+            np.clip(_GATES_IN_A_STEP / (tables.breadth * tables.gates), _FEWEST_GAMES, _MOST_GAMES) / 2
         )
         self._code, vocabulary = LoadedCode(code), packed.rules.vocabulary
         self._features_of = Mapper(tables.feature_program, self._code, 1)

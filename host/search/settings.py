@@ -34,11 +34,11 @@ class SearchSettings:
     """The most of a move's time that goes on learning the game. With 0, nothing is learnt or derived."""
     lookahead_tree_share: float = 0.7
     """In place of `tree_share`, once each move of a leaf is tried. The next three are for that too."""
-    lookahead_puct: float = 0.75
-    """The weight of the moves' priors against their values."""
+    lookahead_puct: float = 2.2
+    """The weight of the priors against the values, before it is divided by the root of the game's breadth."""
     lookahead_temperature: float = 0.1
     """A move that looks this much worse than the best gets a quarter of its prior."""
-    lookahead_virtual_loss: float = 1.0
+    lookahead_virtual_loss: float = 0.7
     """In place of `virtual_loss`."""
     memory: int = MEMORY_BYTES
     """The most bytes for the tree."""

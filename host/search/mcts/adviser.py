@@ -1,6 +1,7 @@
 """Leaves judged by what has been learnt. Each move of a leaf is tried, which ranks it or proves it."""
 
 import functools
+import math
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,8 +20,8 @@ from propnet.playouts import PLAYOUT_STEPS, PlayoutSums
 _LEAST_PLAYOUT_SHARE = 0.3
 # Leaves of one batch are chosen blind to each other's results, so they stay a small share of the tree.
 _FEWEST_LEAVES, _VISITS_PER_LEAF, _MOST_LEAVES = 32, 4, 512
-_FEWEST_PLAYOUTS = 4
-_SOFTNESS_WITH_PLAYOUTS = 2.5
+_FEWEST_PLAYOUTS = 6
+_SOFTNESS_WITH_PLAYOUTS = 3
 # A move is in a fraction of the playouts, so AMAF needs many from each leaf.
 _AMAF_PLAYOUTS, _FEWEST_AMAF_LEAVES = 128, 4
 # AMAF's values lie closer together than a network's.
@@ -38,8 +39,9 @@ class Adviser:
     ) -> None:
         self.advice, self._lookahead, self._network = advice, knowledge.lookahead, knowledge.network
         # The less that the network has earned, the less its priors narrow the search.
-        softness = 1 if advice.by_amaf else 1 + _SOFTNESS_WITH_PLAYOUTS * advice.playout_share**2
-        self.exploration = float(settings.lookahead_puct)
+        softness = 1 if advice.by_amaf else 1 + _SOFTNESS_WITH_PLAYOUTS * advice.playout_share**4
+        # Among many moves, a search must be choosier to get as deep.
+        self.exploration = settings.lookahead_puct / math.sqrt(self._lookahead.breadth)
         self._temperature = float(settings.lookahead_temperature * softness)
         self.source, self.evaluations = source, 0
         self.wants_playouts = advice.playout_share >= _LEAST_PLAYOUT_SHARE

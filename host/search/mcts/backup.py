@@ -100,7 +100,9 @@ def _cancel_collisions(graph: Graph, trail: Records) -> None:
         graph.nodes[edge.parent].results = graph.nodes[edge.child].results = 0
     for index in range(len(trail) - 1, -1, -1):
         step, edge = trail[index], graph.edges[trail[index].edge]
-        kept = min(step.descents, max(graph.nodes[edge.child].results, 1))
+        child = graph.nodes[edge.child]
+        # Chance and mixed strategies weigh the game's ends by how often they are drawn.
+        kept = step.descents if child.status >= EXHAUSTED else min(step.descents, max(child.results, 1))
         graph.nodes[edge.parent].results += kept
         graph.nodes[edge.parent].visits -= step.descents - kept
         for role in range(graph.bandits.shape[1]):

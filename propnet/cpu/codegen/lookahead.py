@@ -38,7 +38,8 @@ class LookaheadTables:
     rows: int
     features: Features
     feature_program: WordProgram
-    gates_a_state: float  # to try all of its moves
+    breadth: float  # the moves to try in a state, on average
+    gates: int  # for each of them
     takes_turns: bool  # no two roles were seen to have a choice at once
 
 
@@ -65,6 +66,6 @@ def compile_lookahead(
     )
     lower = functools.partial(compiled_part, ternary=target.is_ternary)
     mapping = mapping_of(narrow(share(features.circuit)), ["state"], ["features"], lower)
-    gates = len(program.instructions) * mean_choices(sample)
-    tables = LookaheadTables(layout, program.rows, features, mapping, gates, takes_turns(sample))
+    sizes = mean_choices(sample), len(program.instructions)
+    tables = LookaheadTables(layout, program.rows, features, mapping, *sizes, takes_turns(sample))
     return tables, generate([program, mapping.program], target)
