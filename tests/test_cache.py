@@ -123,7 +123,8 @@ def test_another_cpu_shares_all_but_the_playout_code(monkeypatch, change):
     before, other = keys(), dataclasses.replace(Target.of_this_machine(), **change)
     monkeypatch.setattr(Target, "of_this_machine", lambda: other)
     changed = [stage for stage, key in keys().items() if key != before[stage]]
-    assert changed == ["PHASED", "NATIVE", "NATIVE_STEPS", "STEERED", "STEERED_NATIVE"]
+    steered, learning = ["STEERED", "STEERED_NATIVE"], ["LOOKAHEAD", "CAREFUL"]
+    assert changed == ["PHASED", "NATIVE", "NATIVE_STEPS", *steered, *learning]
 
 
 @posix_only
