@@ -3,13 +3,16 @@ GAME ?= connect_four
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest -q --numprocesses logical --maxprocesses 4 --dist worksteal
 
-.PHONY: play test test-hardware test-extras lint bench
+.PHONY: play test test-hardware test-extras test-strength lint bench
 
 play: .venv/has-base
 	$(BIN)/propnet play $(GAME)
 
 test: .venv/has-test
 	$(PYTEST)
+
+test-strength: .venv/has-test
+	$(PYTEST) -m strength
 
 # Needs Verilator and a C++ compiler.
 test-hardware: .venv/has-test .venv/has-fpga

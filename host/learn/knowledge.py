@@ -32,6 +32,8 @@ _MOST_SHARE_WITH_A_NETWORK, _MOST_SHARE_OVER_AMAF = 0.88, 0.15
 # A trial's games are the network's own, so it overlooks what the network and its play are both blind to.
 # Careful playouts see much of that, and the network gets only this part of the weight that it earns.
 _CREDIT_BESIDE_CAREFUL_PLAYOUTS = 1 / 3
+# With several rivals, the network's games also take too much for granted about who helps whom.
+_CREDIT_AMONG_SEVERAL_RIVALS = 1 / 2
 _LEAST_AMAF_CORRELATION = 0.7
 # Loading the machine code of a large game takes up to this long, and a piece of learning less.
 _SECONDS_TO_LOAD = 0.02
@@ -95,6 +97,7 @@ class Knowledge:
             min(depth_limit, PLAYOUT_STEPS),
         )
         self._generator = np.random.default_rng(None if seed is None else seed % 2**64)
+        self._credit = _CREDIT_AMONG_SEVERAL_RIVALS if len(player_seats(game)) > 2 else 1
         self.advice: Advice | None = None
         self.seconds, self.is_stored = 0.0, False
         self._tries_amaf, self._amaf_holds = tries_amaf, False
@@ -214,7 +217,7 @@ class Knowledge:
             self.advice = _BY_AMAF
         else:
             is_used = self.is_stored or self._share <= _MOST_SHARE_WITH_A_NETWORK
-            self.advice = Advice(self._share) if is_used else None
+            self.advice = Advice(1 - self._credit * (1 - self._share)) if is_used else None
 
 
 _BY_AMAF = Advice(1.0, by_amaf=True)

@@ -109,6 +109,7 @@ def test_its_proofs_are_those_of_the_plain_tree(roles):
     assert proven > 8
 
 
+@pytest.mark.strength
 def test_a_small_tree_is_pruned_and_goes_on(weights):
     game = bundled("connect_four")
     with seated(game, [f"mcts:weights={weights},playouts=60000,memory=200000"], seed=1) as (red, _):
@@ -116,6 +117,7 @@ def test_a_small_tree_is_pruned_and_goes_on(weights):
     assert analysis.nodes < 1000 < analysis.evaluations
 
 
+@pytest.mark.strength
 def test_what_was_learnt_beats_the_plain_tree_and_a_seed_fixes_the_play(weights):
     game, learnt = bundled("connect_four"), f"mcts:weights={weights},playouts=2000"
     with seated(game, [learnt, "mcts:playouts=2000"], seed=1) as (ours, theirs):
@@ -129,12 +131,14 @@ def test_what_was_learnt_beats_the_plain_tree_and_a_seed_fixes_the_play(weights)
     assert analysis() == analysis()
 
 
+@pytest.mark.strength
 def test_the_network_alone_beats_random_play(weights):
     game = bundled("connect_four")
     with seated(game, [f"learned:weights={weights}", "random"], seed=1) as players:
         assert sum(play_match(game, players).goals[0] for _ in range(30)) >= 2500
 
 
+@pytest.mark.strength
 def test_the_trial_trusts_a_trained_network_and_not_a_new_one():
     game, knowledge = ready(draft(14))
 
@@ -150,6 +154,7 @@ def test_the_trial_trusts_a_trained_network_and_not_a_new_one():
     assert share() < 0.5 < 0.8 < before
 
 
+@pytest.mark.strength
 def test_amaf_is_trusted_where_the_order_of_moves_hardly_matters():
     def correlation(sheet):
         return finish(trials.amaf_correlation(ready(sheet)[1].lookahead, np.random.default_rng(0), 500))
@@ -157,6 +162,7 @@ def test_amaf_is_trusted_where_the_order_of_moves_hardly_matters():
     assert correlation(in_a_row(4, 4)) < correlation(draft(14)) > 0.8
 
 
+@pytest.mark.strength
 def test_amaf_finds_the_best_card_with_few_leaves():
     game, knowledge = ready(draft(14))
     knowledge.advice = Advice(1.0, by_amaf=True)
@@ -178,6 +184,7 @@ def test_lasting_moves_are_told_from_others():
     assert not any(Glimpse.of(bundled(name)).has_lasting_moves for name in ("connect_four", "reversi"))
 
 
+@pytest.mark.strength
 def test_pondering_learns_unasked_but_a_budget_of_playouts_ignores_that():
     game = bundled("connect_four", "jit")
     search, start = Search(game, seed=1), game.initial_state
@@ -193,6 +200,7 @@ def test_pondering_learns_unasked_but_a_budget_of_playouts_ignores_that():
     assert plain.run(start, Budget(seconds=0.05)).evaluations == 0
 
 
+@pytest.mark.strength
 def test_training_goes_on_from_the_file(weights, tmp_path):
     game, path = bundled("connect_four"), tmp_path / "more.weights"
     path.write_bytes(weights.read_bytes())

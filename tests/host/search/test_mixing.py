@@ -10,6 +10,8 @@ import propnet
 from host import Budget, Search, SearchSettings
 from host.search.mcts import MctsPlayer
 
+pytestmark = pytest.mark.strength
+
 SMALL = SearchSettings(memory=1 << 20)
 UNEVEN = np.array([[50, 25, 100], [75, 50, 45], [0, 55, 50]])  # safe: 1/16, 10/16, 5/16
 

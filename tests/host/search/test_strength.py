@@ -4,11 +4,15 @@ from collections import Counter
 from functools import reduce
 from operator import xor
 
+import pytest
+
 import propnet
 from host.search.budget import Budget
 from host.search.match import play_match
 from host.search.mcts import MctsPlayer, Search
 from host.search.player import RandomPlayer
+
+pytestmark = pytest.mark.strength
 
 
 def goals_against_random(game, *, matches, playouts):
