@@ -44,6 +44,7 @@ def test_the_car_is_behind_the_other_door_two_times_in_three(engine):
     assert odds == pytest.approx({"(car 1)": 1 / 3, "(car 2)": 2 / 3})
 
 
+@pytest.mark.strength
 def test_the_guest_switches_and_wins_two_games_in_three():
     game = bundled("monty_hall", "logic")
     players = [SamplingPlayer(Sampler(game, Random(1)), visits=120), RandomPlayer(game, seed=2)]
@@ -88,6 +89,7 @@ def test_a_belief_of_one_world_finds_its_way_back_to_a_possible_one(seed):
     assert chances(game, north.views[-1], "(led", most=1, seed=seed) == {"(led 8)": 1}
 
 
+@pytest.mark.strength
 def test_it_beats_random_play_at_cards_from_either_seat():
     game, scores = bundled("card_duel", "logic"), []
     for deal in range(12):

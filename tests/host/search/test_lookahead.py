@@ -180,7 +180,7 @@ def test_only_large_games_of_turns_are_learnt(name, worth):
 
 
 def test_lasting_moves_are_told_from_others():
-    assert Glimpse.of(ready(draft(14))[0]).has_lasting_moves
+    assert Glimpse.of(propnet.loads(draft(14), engine="interpreter")).has_lasting_moves
     assert not any(Glimpse.of(bundled(name)).has_lasting_moves for name in ("connect_four", "reversi"))
 
 
