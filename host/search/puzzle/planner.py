@@ -56,8 +56,7 @@ class Planner:
             turn = Deadline(min((1 - _SHARE) * seconds, deadline.left), deadline.stop)
             later = search(state, None, deadline if is_last else turn)
             if found:
-                played, cut = found.playouts + later.playouts, found.cut + later.cut
-                later = replace(later, playouts=played, cut=cut, reused_nodes=found.reused_nodes)
+                later = found.with_later(later)
             if is_last or later.solved or self._line.is_perfect or deadline.has_passed():
                 return replace(later, seconds=deadline.elapsed)
             found, seconds = later, min(2 * seconds, _LONGEST_ROUND_SECONDS)

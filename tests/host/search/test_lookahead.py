@@ -19,16 +19,9 @@ from propnet.batch.lockstep import lockstep
 from tests.support.bundled import bundled
 from tests.support.graph_games import GraphGame, at
 from tests.support.sheets import draft, in_a_row
+from tests.support.work import finish
 
 STORED = Path(__file__).parents[1] / "stored" / "weights-3"
-
-
-def finish(work):
-    try:
-        while True:
-            next(work)
-    except StopIteration as end:
-        return end.value
 
 
 @functools.cache

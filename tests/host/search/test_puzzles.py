@@ -24,6 +24,7 @@ from propnet.circuit.latches import structure_of
 from propnet.support.deadline import Deadline
 from tests.support.held_builds import finish_building, hold_builds
 from tests.support.puzzles import lamps, latin_square, random_puzzle, tower
+from tests.support.work import finish
 
 MEMORY = 64 << 20
 LATIN, LAMPS, TOWER = latin_square(5), lamps(6, 3), tower(5, 31)
@@ -32,14 +33,6 @@ LATIN, LAMPS, TOWER = latin_square(5), lamps(6, 3), tower(5, 31)
 @functools.cache
 def load(sheet):
     return propnet.loads(sheet, engine="interpreter")
-
-
-def finish(work):
-    try:
-        while True:
-            next(work)
-    except StopIteration as end:
-        return end.value
 
 
 def task_of(game, state=None):
